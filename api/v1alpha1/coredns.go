@@ -1,0 +1,58 @@
+package v1alpha1
+
+// CoreDNS declares the cluster DNS server's settings.
+type CoreDNS struct {
+	// ForwardZones sends queries for a zone to other servers.
+	ForwardZones []ForwardZone `json:"forwardZones,omitempty"`
+	// Upstreams replaces the targets of the root block's forward directive.
+	Upstreams []string `json:"upstreams,omitempty"`
+	// Hosts adds fixed answers.
+	Hosts []Host `json:"hosts,omitempty"`
+	// Plugins sets or removes any directive.
+	Plugins   []Plugin   `json:"plugins,omitempty"`
+	Autoscale *Autoscale `json:"autoscale,omitempty"`
+	Workload  *Workload  `json:"workload,omitempty"`
+}
+
+// ForwardZone forwards one zone.
+type ForwardZone struct {
+	Zone string `json:"zone"`
+	// To lists the servers, each as IP or IP:port, optionally behind dns:// or tls://.
+	To []string `json:"to"`
+}
+
+// Host gives names a fixed address.
+type Host struct {
+	IP    string   `json:"ip"`
+	Names []string `json:"names"`
+}
+
+// Plugin is one directive of a server block.
+type Plugin struct {
+	Name string `json:"name"`
+	// Server names the block by one of its keys. It defaults to the root block.
+	Server string `json:"server,omitempty"`
+	// Args is the rest of the directive's first line.
+	Args string `json:"args,omitempty"`
+	// Options are the lines between the directive's braces.
+	Options []string `json:"options,omitempty"`
+	State   State    `json:"state,omitempty"`
+}
+
+// State says whether something should exist. It defaults to Present.
+type State string
+
+// The states.
+const (
+	Present State = "Present"
+	Absent  State = "Absent"
+)
+
+// Autoscale sizes the Deployment in proportion to the cluster: the larger of
+// nodes/NodesPerReplica and cores/CoresPerReplica, rounded up, within Min and Max.
+type Autoscale struct {
+	NodesPerReplica int32 `json:"nodesPerReplica,omitempty"`
+	CoresPerReplica int32 `json:"coresPerReplica,omitempty"`
+	Min             int32 `json:"min,omitempty"`
+	Max             int32 `json:"max,omitempty"`
+}

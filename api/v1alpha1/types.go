@@ -1,0 +1,100 @@
+// Package v1alpha1 holds the CoreAddons declaration: what an operator wants of
+// the add-ons that a Kubernetes distribution installs.
+package v1alpha1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// The declaration's apiVersion and kind.
+const (
+	APIVersion = "kubetend.dev/v1alpha1"
+	Kind       = "CoreAddons"
+)
+
+// CoreAddons declares the settings of a cluster's core add-ons.
+type CoreAddons struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitzero"`
+
+	Spec Spec `json:"spec"`
+}
+
+// Spec names the add-ons to tend. One that is omitted is left exactly as it is.
+// Within one that is named, a setting that is no longer declared returns to the
+// value it had before kubetend.
+type Spec struct {
+	KubeProxy  *KubeProxy  `json:"kubeProxy,omitempty"`
+	CoreDNS    *CoreDNS    `json:"coreDNS,omitempty"`
+	Monitoring *Monitoring `json:"monitoring,omitempty"`
+	Rollout    *Rollout    `json:"rollout,omitempty"`
+}
+
+// KubeProxy declares kube-proxy's settings.
+type KubeProxy struct {
+	// Config holds any fields of KubeProxyConfiguration. It stays raw because
+	// empty, null, 0 and absent mean different things there.
+	Config *runtime.RawExtension `json:"config,omitempty"`
+	// Unset lists fields to delete, as dotted paths such as conntrack.max.
+	Unset []string `json:"unset,omitempty"`
+	// ConfigSource moves a DaemonSet that has only flags to a ConfigMap.
+	// Omitting it later does not move it back.
+	ConfigSource ConfigSource `json:"configSource,omitempty"`
+	Workload     *Workload    `json:"workload,omitempty"`
+}
+
+// ConfigSource is where kube-proxy reads its configuration.
+type ConfigSource string
+
+// ConfigSourceConfigMap is a file mounted from a ConfigMap.
+const ConfigSourceConfigMap ConfigSource = "ConfigMap"
+
+// Workload declares settings of an add-on's DaemonSet or Deployment.
+type Workload struct {
+	// Replicas applies to a Deployment only.
+	Replicas *int32 `json:"replicas,omitempty"`
+	// Image replaces the main container's image.
+	Image string `json:"image,omitempty"`
+	// NodeSelector, PodLabels and PodAnnotations merge key by key.
+	NodeSelector   map[string]string `json:"nodeSelector,omitempty"`
+	PodLabels      map[string]string `json:"podLabels,omitempty"`
+	PodAnnotations map[string]string `json:"podAnnotations,omitempty"`
+	// Tolerations join those that are there.
+	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
+	// Resources merge quantity by quantity.
+	Resources *corev1.ResourceRequirements `json:"resources,omitempty"`
+	// Affinity replaces each of its three parts that is given.
+	Affinity *corev1.Affinity `json:"affinity,omitempty"`
+	// TopologySpreadConstraints replaces the whole list.
+	TopologySpreadConstraints []corev1.TopologySpreadConstraint `json:"topologySpreadConstraints,omitempty"`
+	PriorityClassName         string                            `json:"priorityClassName,omitempty"`
+	// SecurityContext merges field by field into the main container's.
+	SecurityContext *corev1.SecurityContext `json:"securityContext,omitempty"`
+	// DisruptionBudget applies to a Deployment only.
+	DisruptionBudget *DisruptionBudget `json:"disruptionBudget,omitempty"`
+}
+
+// DisruptionBudget takes exactly one of its two limits.
+type DisruptionBudget struct {
+	MinAvailable   *intstr.IntOrString `json:"minAvailable,omitempty"`
+	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
+}
+
+// Monitoring declares how Prometheus finds the add-ons.
+type Monitoring struct {
+	// PrometheusOperator asks for a PodMonitor per add-on that has no monitor yet.
+	PrometheusOperator bool `json:"prometheusOperator,omitempty"`
+	// Labels go on the monitors, so that a Prometheus selects them.
+	Labels map[string]string `json:"labels,omitempty"`
+}
+
+// Rollout sets the pace of a change.
+type Rollout struct {
+	// MaxUnavailable caps the pods replaced at once. It defaults to the workload's own.
+	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
+	// Timeout is how long one wave may take to prove itself. It defaults to 2m.
+	Timeout *metav1.Duration `json:"timeout,omitempty"`
+}
