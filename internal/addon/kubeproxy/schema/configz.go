@@ -10,8 +10,8 @@ import (
 )
 
 // ParseConfigz returns the running values in a reply of /configz, in the paths and forms of Effective.
-// What the reply does not show is absent: from 1.31 on the other modes' sync periods and masqueradeAll,
-// and on 1.31 to 1.35 a nodePortAddresses that may stand for "primary".
+// What the reply does not show is absent: from 1.31 on portRange and the other modes' sync periods and
+// masqueradeAll, and on 1.31 to 1.35 a nodePortAddresses that may stand for "primary".
 func ParseConfigz(body []byte) (Config, error) {
 	var reply struct {
 		Config json.RawMessage `json:"kubeproxy.config.k8s.io"`
@@ -42,6 +42,7 @@ func ParseConfigz(body []byte) (Config, error) {
 	}
 	if v1alpha1 {
 		// These were lost on loading, and come back as zeros.
+		delete(running, "portRange")
 		maps.DeleteFunc(running, func(path string, _ json.RawMessage) bool { return ofAnotherMode(path, mode) })
 	}
 	if regrouped && mayBePrimary(decoded[[]string](running[pathNodePorts]), mode) {

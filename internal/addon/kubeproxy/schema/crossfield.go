@@ -80,11 +80,10 @@ func (c *checker) logging() {
 	if format == "json" && !isNull(c.effective["logging.vmodule"]) {
 		c.add("logging.vmodule", BadValue, true, "works only with the text format", "remove it, or set logging.format to text")
 	}
-	for _, field := range fields {
-		value, exists := c.effective[field.Path]
-		inUse := exists && strings.HasPrefix(field.Path, "logging.options.") && !field.isZero(value)
-		if inUse && !c.faulty(field.Path) && !c.gateOn("LoggingAlphaOptions", NewestMinor+1) && before(c.minor, NewestMinor+1) {
-			c.needsGate(field.Path, "LoggingAlphaOptions")
+	for _, path := range []string{"logging.options.json.infoBufferSize", "logging.options.text.infoBufferSize"} {
+		size := c.effective.Text(path)
+		if size != "" && size != "0" && !c.faulty(path) && before(c.minor, NewestMinor+1) && !c.gateOn("LoggingAlphaOptions", NewestMinor+1) {
+			c.needsGate(path, "LoggingAlphaOptions")
 		}
 	}
 }

@@ -18,6 +18,9 @@ func Inactive(path string, effective Config, minor int) (reason string, inactive
 	if path == "portRange" && minor >= 26 {
 		return "it served only userspace mode, which was removed in 1.26", true
 	}
+	if strings.HasSuffix(path, ".splitStream") {
+		return "kube-proxy resets it on loading the file; only its flag counts", true
+	}
 	if !readsInMode(path, mode) {
 		return fmt.Sprintf("%s mode does not use it", mode), true
 	}

@@ -1,0 +1,83 @@
+package schema
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+
+	"k8s.io/kube-proxy/config/v1alpha1"
+)
+
+func TestTableHasEveryUpstreamField(t *testing.T) {
+	var walk func(prefix string, section reflect.Type)
+	walk = func(prefix string, section reflect.Type) {
+		for member := range section.Fields() {
+			name, _, _ := strings.Cut(member.Tag.Get("json"), ",")
+			_, leaf := Lookup(prefix + name)
+			switch {
+			case leaf || name == gatesSection || member.Name == "TypeMeta":
+			case name == "":
+				walk(prefix, member.Type)
+			case IsSection(prefix + name):
+				walk(prefix+name+".", member.Type)
+			default:
+				t.Errorf("the table lacks %s", prefix+name)
+			}
+		}
+	}
+	walk("", reflect.TypeFor[v1alpha1.KubeProxyConfiguration]())
+}
+
+func TestCheckByVersion(t *testing.T) {
+	for _, test := range []struct {
+		config string
+		minor  int
+		kind   ProblemKind
+		fatal  bool
+	}{
+		{"udpIdleTimeout: 1s", 26, RemovedField, false},
+		{"udpIdleTimeout: 1s", 0, "", false},
+		{"nftables: {syncPeriod: 5s}", 28, FutureField, false},
+		{"mode: nftables", 30, BadValue, true},
+		{"mode: nftables", 0, "", false},
+		{"{mode: ipvs, featureGates: {KubeProxyIPVS: false}}", 37, BadValue, true},
+		{"{mode: ipvs, ipvs: {scheduler: typo}}", 34, BadValue, false},
+		{"nodePortAddresses: [primary, localhost]", 37, "", false},
+		{"featureGates: {Novel: true}", 37, UnknownGate, true},
+		{"featureGates: {Novel: true}", NewestMinor + 1, UnknownGate, false},
+		{"featureGates: {Novel: true}", 0, UnknownGate, false},
+		{"featureGates: {SupportIPVSProxyMode: true}", 20, UnknownGate, true},
+		{"featureGates: {SupportIPVSProxyMode: true}", 0, "", false},
+		{"featureGates: {NFTablesProxyMode: false}", 33, LockedGate, true},
+	} {
+		problems := Check(fromYAML(t, test.config), test.minor)
+		var got Problem
+		if len(problems) > 0 {
+			got = problems[0]
+		}
+		if len(problems) > 1 || got.Kind != test.kind || got.Fatal != test.fatal {
+			t.Errorf("%+v: got %+v", test, problems)
+		}
+	}
+}
+
+func TestCheckSuggests(t *testing.T) {
+	for config, want := range map[string]string{
+		"MetricsBindAddress: x":                   pathMetrics,
+		"metricsBindAdress: x":                    pathMetrics,
+		"metrics-bind-address: x":                 pathMetrics,
+		"iptables: {metricsBindAddress: x}":       pathMetrics,
+		"proxyMode: ipvs":                         pathMode,
+		"strictArp: true":                         "ipvs.strictARP",
+		"ipvs: {strictAPR: true}":                 "ipvs.strictARP",
+		"ipsv: {syncPeriod: 1s}":                  "ipvs.syncPeriod",
+		"{mode: ipvs, syncPeriod: 1s}":            "ipvs.syncPeriod",
+		"{mode: nftables, masqueradeAll: true}":   "nftables.masqueradeAll",
+		"featuregates: {AllBeta: true}":           "featureGates.AllBeta",
+		"featureGates: {NftablesProxyMode: true}": "NFTablesProxyMode",
+	} {
+		if problems := Check(fromYAML(t, config), 34); len(problems) != 1 || problems[0].Fix != "did you mean "+want+"?" {
+			t.Errorf("%s: got %+v, want %s", config, problems, want)
+		}
+	}
+}
