@@ -91,7 +91,7 @@ func TestCheckAndEffectiveAgreeWithKubeProxy(t *testing.T) {
 			problems := Check(config, o.minor)
 			actual, refusal := o.load(t, config)
 			// These versions refuse an unknown detectLocalMode only after the point where the oracle exits.
-			refusedLater := o.minor < 28 && len(problems) == 1 && problems[0].Path == pathDetectLocal
+			refusedLater := o.minor < 28 && len(problems) > 0 && problems[len(problems)-1].Path == pathDetectLocal && refusal == nil
 			if anyFatal(problems) != (refusal != nil) && !refusedLater {
 				t.Errorf("%s: kube-proxy says %v, Check says %+v", line, refusal, problems)
 			}

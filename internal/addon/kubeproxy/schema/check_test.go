@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"k8s.io/kube-proxy/config/v1alpha1"
+
+	"github.com/kubetend/kubetend/internal/testenv"
 )
 
 func TestTableHasEveryUpstreamField(t *testing.T) {
@@ -78,6 +80,15 @@ func TestCheckSuggests(t *testing.T) {
 	} {
 		if problems := Check(fromYAML(t, config), 34); len(problems) != 1 || problems[0].Fix != "did you mean "+want+"?" {
 			t.Errorf("%s: got %+v, want %s", config, problems, want)
+		}
+	}
+}
+
+func TestPublicFilesHaveNoFatalFault(t *testing.T) {
+	for _, name := range []string{"01", "02", "03", "04", "05", "06", "09", "12", "15", "defaults-1.34.3"} {
+		config := fromYAML(t, string(readFile(t, testenv.Corpus(t), "kube-proxy-configs", name+".yaml")))
+		if problems := Check(config, 0); anyFatal(problems) {
+			t.Errorf("%s: %+v", name, problems)
 		}
 	}
 }

@@ -7,7 +7,7 @@ import (
 
 func TestFromFlags(t *testing.T) {
 	for line, want := range map[string][2]string{
-		"--masquerade-all --proxy-mode=nftables -v=2 --master=m": {"{mode: nftables, nftables: {masqueradeAll: true}}", "--v=2 --master=m"},
+		"--masquerade-all --proxy_mode=nftables -v=2 --master=m": {"{mode: nftables, nftables: {masqueradeAll: true}}", "--v=2 --master=m"},
 		"--metrics-port=9 --metrics-bind-address=::":             {`metricsBindAddress: "[::]:9"`},
 		"--metrics-bind-address=$(NODE_IP) --metrics-port=9":     {"metricsBindAddress: $(NODE_IP):9"},
 		"--metrics-bind-address=$(NODE_IP):10249":                {"metricsBindAddress: $(NODE_IP):10249"},

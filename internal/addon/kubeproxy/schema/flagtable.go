@@ -122,7 +122,7 @@ var (
 	}
 )
 
-// lookupFlag takes underscores for dashes, as kube-proxy does.
+// lookupFlag takes underscores for dashes, as kube-proxy does from 1.23 on.
 func lookupFlag(name string) (flagSpec, bool) {
 	name = strings.ReplaceAll(name, "_", "-")
 	for _, spec := range flagSpecs {
