@@ -1,0 +1,132 @@
+package declaration
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/kubetend/kubetend/api/v1alpha1"
+)
+
+// checkSpec finds the faults that need no cluster and no knowledge of an add-on's own files.
+func checkSpec(spec v1alpha1.Spec) problems {
+	var ps problems
+	if spec.KubeProxy != nil {
+		ps.checkKubeProxy(spec.KubeProxy)
+	}
+	if spec.CoreDNS != nil {
+		ps.checkCoreDNS(spec.CoreDNS)
+	}
+	if spec.Monitoring != nil {
+		ps.checkLabels(spec.Monitoring.Labels, "monitoring.labels")
+	}
+	if rollout := spec.Rollout; rollout != nil {
+		ps.checkCount(rollout.MaxUnavailable, 1, "rollout.maxUnavailable")
+		if rollout.Timeout != nil && rollout.Timeout.Duration <= 0 {
+			ps.addf("rollout.timeout", "must be above zero; give a duration such as 2m")
+		}
+	}
+	return ps
+}
+
+func (ps *problems) checkKubeProxy(kp *v1alpha1.KubeProxy) {
+	if kp.ConfigSource != "" && kp.ConfigSource != v1alpha1.ConfigSourceConfigMap {
+		ps.addf("kubeProxy.configSource", "unknown source %q; write %s or drop the line", kp.ConfigSource, v1alpha1.ConfigSourceConfigMap)
+	}
+	config, err := convert[object](kp.Config)
+	if err != nil {
+		ps.addf(configPath, "expected a mapping; write fields of %s", kubeProxyKind)
+	}
+	for i, unset := range kp.Unset {
+		at, path := join(unsetPath, strconv.Itoa(i)), strings.Split(unset, ".")
+		if slices.Contains(path, "") {
+			ps.addf(at, "%q is not a field; write a dotted path such as conntrack.max", unset)
+		} else if _, found := lookup(config, path...); found {
+			ps.addf(at, "%s is both in config and in unset; keep one", unset)
+		}
+	}
+	if w := kp.Workload; w != nil {
+		const onlyDeployments = "does not apply to kube-proxy, which runs once on every node; remove it"
+		if w.Replicas != nil {
+			ps.addf("kubeProxy.workload.replicas", onlyDeployments)
+		}
+		if w.DisruptionBudget != nil {
+			ps.addf("kubeProxy.workload.disruptionBudget", onlyDeployments)
+		}
+		ps.checkPods(w, "kubeProxy.workload")
+	}
+}
+
+func (ps *problems) checkCoreDNS(dns *v1alpha1.CoreDNS) {
+	if dns.Autoscale != nil {
+		ps.checkAutoscale(dns.Autoscale, "coreDNS.autoscale")
+	}
+	w := dns.Workload
+	if w == nil {
+		return
+	}
+	switch {
+	case w.Replicas == nil:
+	case dns.Autoscale != nil:
+		ps.addf("coreDNS.workload.replicas", "conflicts with coreDNS.autoscale; keep one")
+	case *w.Replicas < 1:
+		ps.addf("coreDNS.workload.replicas", "would leave the cluster without DNS; give at least 1")
+	}
+	if budget := w.DisruptionBudget; budget != nil {
+		const at = "coreDNS.workload.disruptionBudget"
+		if (budget.MinAvailable == nil) == (budget.MaxUnavailable == nil) {
+			ps.addf(at, "takes exactly one limit; give either minAvailable or maxUnavailable")
+		}
+		ps.checkCount(budget.MinAvailable, 0, at+".minAvailable")
+		ps.checkCount(budget.MaxUnavailable, 0, at+".maxUnavailable")
+	}
+	ps.checkPods(w, "coreDNS.workload")
+}
+
+func (ps *problems) checkAutoscale(a *v1alpha1.Autoscale, at string) {
+	numbers := map[string]int32{"nodesPerReplica": a.NodesPerReplica, "coresPerReplica": a.CoresPerReplica, "min": a.Min, "max": a.Max}
+	for _, name := range sortedKeys(numbers) {
+		if numbers[name] < 0 {
+			ps.addf(join(at, name), "cannot be negative; give a positive number or drop the line")
+		}
+	}
+	if a.NodesPerReplica == 0 && a.CoresPerReplica == 0 {
+		ps.addf(at, "has no ratio; give nodesPerReplica, coresPerReplica or both")
+	}
+	if a.Max > 0 && a.Min > a.Max {
+		ps.addf(at+".min", "is above max; lower it or raise max")
+	}
+}
+
+// checkCount checks a number or percentage of pods.
+func (ps *problems) checkCount(count *intstr.IntOrString, least int, at string) {
+	if count == nil {
+		return
+	}
+	valid := int(count.IntVal) >= least
+	if count.Type == intstr.String {
+		digits, isPercent := strings.CutSuffix(count.StrVal, "%")
+		percent, err := strconv.ParseUint(digits, 10, 8)
+		valid = isPercent && err == nil && int(percent) >= least && percent <= 100
+	}
+	if !valid {
+		ps.addf(at, "cannot be %q; give an unquoted number from %d, or a percentage from %[2]d%% to 100%%", count.String(), least)
+	}
+}
+
+func (ps *problems) checkLabels(labels map[string]string, at string) {
+	for _, key := range sortedKeys(labels) {
+		ps.addFirst(join(at, key), metav1validation.ValidateLabels(map[string]string{key: labels[key]}, nil))
+	}
+}
+
+// addFirst adds the first of Kubernetes' own findings about one value.
+func (ps *problems) addFirst(at string, errs field.ErrorList) {
+	if len(errs) > 0 {
+		ps.addf(at, "the API server would refuse it: %s", errs[0].Detail)
+	}
+}

@@ -1,0 +1,51 @@
+package declaration
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/kubetend/kubetend/api/v1alpha1"
+)
+
+// isCoreAddons is generous, so that a typo in the header is an error and not a foreign document.
+func (d document) isCoreAddons() bool {
+	return strings.EqualFold(d.kind, v1alpha1.Kind) || strings.HasPrefix(d.apiVersion, "kubetend")
+}
+
+func (d document) spec() object {
+	if spec, ok := d.root["spec"].(object); ok {
+		return spec
+	}
+	return object{}
+}
+
+func (in *Input) readCoreAddons(docs []document) error {
+	for _, doc := range docs {
+		switch {
+		case !doc.isCoreAddons():
+			in.ignore(doc.Where(), doc.description())
+		case in.declared != nil:
+			return fmt.Errorf("%s: a second %s, after the one at %s; merge them into one", doc.Where(), v1alpha1.Kind, in.declared.Where())
+		default:
+			in.declared = &doc
+		}
+	}
+	doc := in.declared
+	var ps problems
+	ps.checkHeader(*doc, v1alpha1.APIVersion, v1alpha1.Kind)
+	if len(ps) == 0 {
+		delete(doc.root, "status") // the server's, in a file saved from a cluster
+		ps.checkShape(reflect.TypeFor[v1alpha1.CoreAddons](), doc.root, "")
+	}
+	return ps.explain(doc.where)
+}
+
+func (ps *problems) checkHeader(doc document, apiVersion, kind string) {
+	if doc.apiVersion != apiVersion {
+		ps.addf("apiVersion", "missing or not supported; write apiVersion: %s", apiVersion)
+	}
+	if doc.kind != kind {
+		ps.addf("kind", "missing or not supported; write kind: %s", kind)
+	}
+}

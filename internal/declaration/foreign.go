@@ -1,0 +1,96 @@
+package declaration
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/kubetend/kubetend/api/v1alpha1"
+	"github.com/kubetend/kubetend/internal/addon/kubeproxy/schema"
+)
+
+const (
+	kubeProxyAPIVersion = "kubeproxy.config.k8s.io/v1alpha1"
+	kubeProxyKind       = "KubeProxyConfiguration"
+
+	giveKnownKind = "give a " + v1alpha1.Kind + " (apiVersion " + v1alpha1.APIVersion + "), a " + kubeProxyKind +
+		", a kubeadm configuration, or a Talos machine configuration or strategic merge patch"
+)
+
+// readForeign takes kube-proxy's settings from the one document that has them.
+func (in *Input) readForeign(docs []document) error {
+	in.imported, in.origins = schema.Config{}, map[string]string{}
+	source, recognised := "", false
+	for _, doc := range docs {
+		read, where := in.readerFor(doc)
+		recognised = recognised || read != nil || doc.isKubeadm() || doc.isTalos()
+		switch {
+		case read == nil:
+			in.ignore(doc.Where(), doc.description())
+			continue
+		case source != "":
+			return fmt.Errorf("%s: kube-proxy is configured both here and at %s; keep only one", where, source)
+		}
+		source = where
+		if err := read(doc); err != nil {
+			return err
+		}
+	}
+	if !recognised {
+		return fmt.Errorf("%s: cannot use %s; %s", docs[0].Where(), docs[0].description(), giveKnownKind)
+	}
+	if len(in.imported) == 0 {
+		in.Ignored = append(in.Ignored, docs[0].Where()+": the file has no kube-proxy settings, so it changes nothing")
+	}
+	return nil
+}
+
+// readerFor returns what reads a document's kube-proxy settings and where they start, or nil.
+func (in *Input) readerFor(doc document) (read func(document) error, where string) {
+	proxy, _ := lookup(doc.root, "cluster", "proxy")
+	switch {
+	case strings.EqualFold(doc.kind, kubeProxyKind) || strings.HasPrefix(doc.apiVersion, "kubeproxy."):
+		return in.readKubeProxyConfiguration, doc.Where()
+	case doc.isTalos() && doc.kind == talosProxyKind:
+		return in.readTalosDocument, doc.Where()
+	case doc.isTalos() && proxy != nil:
+		return in.readTalosMachine, doc.Where("cluster", "proxy")
+	}
+	return nil, ""
+}
+
+func (d document) isKubeadm() bool { return strings.HasPrefix(d.apiVersion, "kubeadm.k8s.io/") }
+
+func (in *Input) readKubeProxyConfiguration(doc document) error {
+	var ps problems
+	ps.checkHeader(doc, kubeProxyAPIVersion, kubeProxyKind)
+	if err := ps.explain(doc.where); err != nil {
+		return err
+	}
+	return in.importConfig(doc, doc.root, "")
+}
+
+// importConfig imports the fields of a KubeProxyConfiguration that stands at the dotted path at.
+func (in *Input) importConfig(doc document, fields object, at string) error {
+	raw, err := json.Marshal(fields)
+	if err != nil {
+		return fmt.Errorf("%s: %w", doc.where(at), err)
+	}
+	config, err := schema.Flatten(raw)
+	if err != nil {
+		return fmt.Errorf("%s: %w", doc.where(at), err)
+	}
+	// Finding a line takes a pass over the file, so the count needs a bound.
+	const maxSettings = 1000
+	if len(config) > maxSettings {
+		return fmt.Errorf("%s: more than %d settings, which is more than kube-proxy has; check that it is the right file", doc.where(at), maxSettings)
+	}
+	for path, value := range config {
+		in.importSetting(path, value, doc.where(join(at, path)))
+	}
+	return nil
+}
+
+func (in *Input) importSetting(path string, value json.RawMessage, where string) {
+	in.imported[path], in.origins[join(configPath, path)] = value, where
+}

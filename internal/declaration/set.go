@@ -1,0 +1,167 @@
+package declaration
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kubetend/kubetend/internal/addon/kubeproxy/schema"
+	"github.com/kubetend/kubetend/internal/yamlfile"
+)
+
+const (
+	configPath = "kubeProxy.config"
+	unsetPath  = "kubeProxy.unset"
+)
+
+// applySet applies one path=value to spec and returns the path.
+func applySet(spec object, set string) (string, error) {
+	dotted, text, ok := strings.Cut(set, "=")
+	// Helm has taught people to escape the dots in a key.
+	dotted = strings.ReplaceAll(strings.TrimPrefix(dotted, "spec."), `\.`, ".")
+	if !ok || slices.Contains(strings.Split(dotted, "."), "") {
+		return "", fmt.Errorf("--set: %q is not path=value; write it like kubeProxy.config.ipvs.strictARP=true", set)
+	}
+	path, t, err := findField(dotted)
+	if err != nil {
+		return "", fmt.Errorf("--set: %w", err)
+	}
+	field, inConfig := strings.CutPrefix(dotted, configPath+".")
+	known, isKnown := schema.Lookup(field)
+	var value any
+	switch {
+	case text == "null":
+		// No later check sees a setting that is not there, so a typo would pass for success.
+		if !withdraw(spec, path) && inConfig && !isKnown && !schema.IsSection(field) {
+			return "", fmt.Errorf("--set: %s: neither declared nor a field of kube-proxy; check the spelling", dotted)
+		}
+		return dotted, nil
+	case inConfig && isKnown:
+		raw, err := known.Parse(text)
+		if err == nil {
+			value, err = convert[any](raw)
+		}
+		if err != nil {
+			return "", fmt.Errorf("--set: %w", err)
+		}
+	case inConfig:
+		value = parseYAML(text)
+	default:
+		value = parseAs(t, text)
+		var ps problems
+		ps.checkShape(t, value, dotted)
+		if err := ps.explain(func(string) string { return "--set" }); err != nil {
+			return "", err
+		}
+	}
+	assign(spec, path, value)
+	return dotted, nil
+}
+
+// findField splits a dotted path below spec and returns the type of what it names.
+func findField(dotted string) ([]string, reflect.Type, error) {
+	path, t := strings.Split(dotted, "."), specType
+	for i, name := range path {
+		parent := strings.Join(path[:i], ".")
+		listName, _, indexed := strings.Cut(name, "[")
+		switch {
+		case t == configType && strings.Contains(dotted, "["), indexed && hasFields(t) && fieldsOf(t)[listName] != nil, t.Kind() == reflect.Slice:
+			return nil, nil, fmt.Errorf("%s: an item of a list cannot be set alone; set the whole list, as in list=[a, b]", dotted)
+		case t == configType:
+			return path, t, nil
+		case t.Kind() == reflect.Map: // a key such as kubernetes.io/os
+			return append(path[:i:i], strings.Join(path[i:], ".")), t.Elem(), nil
+		case !hasFields(t):
+			return nil, nil, fmt.Errorf("%s: has no fields; set it to %s", parent, expected(t))
+		case fieldsOf(t)[name] == nil:
+			return nil, nil, fmt.Errorf("%s: %s", join(parent, name), whyUnknown(t, name))
+		}
+		t = fieldsOf(t)[name]
+	}
+	return path, t, nil
+}
+
+// parseAs reads text the way a field of type t is written on a command line.
+func parseAs(t reflect.Type, text string) any {
+	switch {
+	case t.Kind() == reflect.String, t == quantityType, t == durationType:
+		return text
+	case t == intOrStringType:
+		if n, err := strconv.Atoi(text); err == nil {
+			return n
+		}
+		return text
+	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.String:
+		if list, ok := parseYAML(text).([]any); ok {
+			return list
+		}
+		list := []any{}
+		for item := range strings.SplitSeq(text, ",") {
+			if item = strings.TrimSpace(item); item != "" {
+				list = append(list, item)
+			}
+		}
+		return list
+	}
+	return parseYAML(text)
+}
+
+// parseYAML returns text itself if it is not one YAML value, for a check of types to refuse.
+func parseYAML(text string) any {
+	if docs, err := yamlfile.Read("--set", strings.NewReader(text), maxFileSize); err == nil && len(docs) == 1 {
+		if value, err := convert[any](docs[0].JSON); err == nil {
+			return value
+		}
+	}
+	return text
+}
+
+// assign stores value at path. Between kubeProxy.config and kubeProxy.unset, the latest word wins.
+func assign(spec object, path []string, value any) {
+	put(spec, path, value)
+	dotted := strings.Join(path, ".")
+	switch {
+	case dotted == unsetPath:
+		fields, _ := value.([]any)
+		for _, field := range fields {
+			pruneWithin(spec, strings.Split(fmt.Sprint(configPath, ".", field), "."))
+		}
+	case strings.HasPrefix(dotted+".", configPath+"."):
+		set := leaves(value, dotted)
+		dropFromUnset(spec, func(unset string) bool {
+			return slices.ContainsFunc(set, func(leaf string) bool { return overlaps(leaf, unset) })
+		})
+	}
+}
+
+// withdraw takes a setting out of the declaration, and reports whether it was there.
+func withdraw(spec object, path []string) bool {
+	dotted := strings.Join(path, ".")
+	wasUnset := strings.HasPrefix(dotted, configPath+".") &&
+		dropFromUnset(spec, func(unset string) bool { return strings.HasPrefix(unset+".", dotted+".") })
+	return pruneWithin(spec, path) || wasUnset
+}
+
+// pruneWithin keeps an emptied add-on named, since only then do its settings revert.
+func pruneWithin(spec object, path []string) bool {
+	if len(path) == 1 {
+		return prune(spec, path)
+	}
+	addon, _ := spec[path[0]].(object)
+	return prune(addon, path[1:])
+}
+
+// dropFromUnset removes the entries whose path below spec matches, and reports whether any did.
+func dropFromUnset(spec object, matches func(path string) bool) bool {
+	kubeProxy, _ := spec["kubeProxy"].(object)
+	before, _ := kubeProxy["unset"].([]any)
+	after := slices.DeleteFunc(before, func(field any) bool { return matches(fmt.Sprint(configPath, ".", field)) })
+	if len(after) == 0 {
+		delete(kubeProxy, "unset")
+	} else {
+		kubeProxy["unset"] = after
+	}
+	return len(after) < len(before)
+}

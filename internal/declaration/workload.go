@@ -1,0 +1,80 @@
+package declaration
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	corev1 "k8s.io/api/core/v1"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+
+	"github.com/kubetend/kubetend/api/v1alpha1"
+)
+
+// checkPods checks the parts of a workload that go into its pod template.
+func (ps *problems) checkPods(w *v1alpha1.Workload, at string) {
+	ps.checkLabels(w.NodeSelector, at+".nodeSelector")
+	ps.checkLabels(w.PodLabels, at+".podLabels")
+	for _, key := range sortedKeys(w.PodAnnotations) {
+		ps.addFirst(at+".podAnnotations."+key, apivalidation.ValidateAnnotations(map[string]string{key: w.PodAnnotations[key]}, nil))
+	}
+	if strings.ContainsFunc(w.Image, unicode.IsSpace) {
+		ps.addf(at+".image", "holds whitespace; write it as registry/name:tag")
+	}
+	if w.PriorityClassName != "" && len(apivalidation.NameIsDNSSubdomain(w.PriorityClassName, false)) > 0 {
+		ps.addf(at+".priorityClassName", "is not a valid name; use lower-case letters, digits, - and .")
+	}
+	for i, toleration := range w.Tolerations {
+		ps.checkToleration(toleration, fmt.Sprintf("%s.tolerations.%d", at, i))
+	}
+	if w.Resources != nil {
+		ps.checkResources(w.Resources, at+".resources")
+	}
+}
+
+func (ps *problems) checkToleration(t corev1.Toleration, at string) {
+	if t.Key != "" {
+		ps.addFirst(at+".key", metav1validation.ValidateLabelName(t.Key, nil))
+	} else if t.Operator != corev1.TolerationOpExists {
+		ps.addf(at, "has no key; give one, or tolerate every taint with operator: Exists")
+	}
+	switch t.Operator {
+	case "", corev1.TolerationOpEqual:
+		ps.addFirst(at+".value", metav1validation.ValidateLabels(map[string]string{"key": t.Value}, nil))
+	case corev1.TolerationOpExists:
+		if t.Value != "" {
+			ps.addf(at+".value", "does not go with operator: Exists; remove it or use Equal")
+		}
+	case corev1.TolerationOpLt, corev1.TolerationOpGt: // whether these work depends on the cluster
+	default:
+		ps.addf(at+".operator", "unknown operator %q; use Equal or Exists", t.Operator)
+	}
+	switch t.Effect {
+	case "", corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute:
+	default:
+		ps.addf(at+".effect", "unknown effect %q; use NoSchedule, PreferNoSchedule or NoExecute", t.Effect)
+	}
+	if t.TolerationSeconds != nil && t.Effect != corev1.TaintEffectNoExecute {
+		ps.addf(at+".tolerationSeconds", "needs effect: NoExecute; add that or remove it")
+	}
+}
+
+func (ps *problems) checkResources(r *corev1.ResourceRequirements, at string) {
+	const negative = "cannot be negative; give a quantity such as 100m or 300Mi"
+	for _, name := range slices.Sorted(maps.Keys(r.Limits)) {
+		if limit := r.Limits[name]; limit.Sign() < 0 {
+			ps.addf(at+".limits."+string(name), negative)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Requests)) {
+		request, path := r.Requests[name], at+".requests."+string(name)
+		if limit, limited := r.Limits[name]; request.Sign() < 0 {
+			ps.addf(path, negative)
+		} else if limited && request.Cmp(limit) > 0 {
+			ps.addf(path, "%s is above the limit of %s; lower it or raise the limit", &request, &limit)
+		}
+	}
+}
