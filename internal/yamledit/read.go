@@ -69,16 +69,30 @@ func checkKeys(n *yaml.Node) error {
 			if child.Kind == yaml.MappingNode { // {{ .X }} parses as a mapping whose key is a mapping
 				return templateError(child.Line)
 			}
-			if first, seen := lines[child.Value]; seen {
+			name := keyName(child)
+			if first, seen := lines[name]; seen {
 				return fmt.Errorf("line %d: duplicate key %q, first on line %d; remove one", child.Line, child.Value, first)
 			}
-			lines[child.Value] = child.Line
+			lines[name] = child.Line
 		}
 		if err := checkKeys(child); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// keyName returns a key as Kubernetes reads it: 010 is the same key as "8", and on as "true".
+func keyName(key *yaml.Node) string {
+	if key.Style == 0 && inline(key.Value, false) != key.Value {
+		var read map[string]int
+		if kyaml.Unmarshal([]byte(key.Value+": 0"), &read) == nil {
+			for name := range read {
+				return name
+			}
+		}
+	}
+	return key.Value
 }
 
 func templateError(line int) error {

@@ -89,6 +89,7 @@ func TestRefusals(t *testing.T) {
 		{"a: &x {b: 1}\nc: *x\n", "c.b", "line 2: an anchor, alias"},
 		{"a: &x {b: 1}\nc:\n  <<: *x\n", "c.b", "line 3: an anchor, alias or merge key"},
 		{"a: 1\nb:\n  c: 1\n  c: 2\n", "a", `line 4: duplicate key "c", first on line 3`},
+		{"010: 1\n'8': 2\n", "a", `line 2: duplicate key "8"`},
 		{"a: 1\nb: {{ .X }}\n", "a", "line 2: {{ ... }} looks like an unrendered template"},
 		{"a: 1\n{{- if .X }}\nb: 1\n{{- end }}\n", "a", "line 2: {{ ... }}"},
 		{"a: 1\nb: [1]\n", "b.c", "line 2: b is not a mapping"},
