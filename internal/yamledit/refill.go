@@ -14,8 +14,9 @@ func (d *document) refill(parent *entry, o *document, old *entry) (string, bool)
 	}
 	added, _ := lookup(d.data, path)
 	inBlock := parent == d.root || parent.parent.isBlock()
+	movedUp := d.opensAsBlock(parent) && !d.startsLine(parent.valueStart) && o.startsLine(old.parent.valueStart)
 	switch {
-	case old.parent.isFlow() && parent.isFlow():
+	case old.parent.isFlow() && parent.isFlow() && !movedUp:
 		return d.insertInFlow(parent, 0, o.text[old.start:old.end]), true
 	case old.parent.isFlow():
 		return d.refillFlow(parent, added, o, old)
@@ -43,15 +44,21 @@ func (d *document) refill(parent *entry, o *document, old *entry) (string, bool)
 	return insertBelow(text, at, o.fillerBefore(old, 0), d.borrow(o, old, column)), true
 }
 
-// refillFlow turns the block mapping parent, whose data is added, back into a flow mapping.
+// refillFlow turns parent, whose data is added, back into a flow mapping where the original had it.
 func (d *document) refillFlow(parent *entry, added any, o *document, old *entry) (string, bool) {
 	was := old.parent
 	if parent == d.root || !was.parent.isBlock() {
 		return "", false
 	}
-	mapping := "{" + o.text[old.start:old.end] + ", " + strings.TrimPrefix(inline(added, true), "{")
+	mapping, end := "{"+o.text[old.start:old.end]+"}", d.lineEnd(parent.end)
+	if len(parent.children) > 0 {
+		mapping = strings.TrimSuffix(mapping, "}") + ", " + strings.TrimPrefix(inline(added, true), "{")
+	} else if filler := o.text[o.fillerAbove(was.valueStart):o.lineStart(was.valueStart)]; filler != "" && strings.HasPrefix(d.text[d.nextLine(end):], filler) {
+		// What stood between the key and its value is now below the {}, and is about to be copied.
+		end = d.nextLine(end) + len(filler) - len(d.newline)
+	}
 	text := o.text[was.afterColon:was.valueStart] + mapping + o.text[was.end:o.lineEnd(was.end)]
-	return d.splice(parent.afterColon, d.lineEnd(parent.end), text), true
+	return d.splice(parent.afterColon, end, text), true
 }
 
 func (d *document) blockLines(value any, column int) string {

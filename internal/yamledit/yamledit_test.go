@@ -122,6 +122,21 @@ func TestRestoreKeepsOtherEdits(t *testing.T) {
 	}
 }
 
+func TestRestoreRefillsAnEmptiedMapping(t *testing.T) {
+	for _, original := range []string{"p:\n    a: 1\n", "p: {a: 1} # why\n", "p:\n  {a: 1}\n", "p: # why\n  # more\n  {a: 1} # last\nq: 1\n"} {
+		for _, order := range [][]string{{"p.a", "p.b"}, {"p.b", "p.a"}} {
+			src, _ := Delete(original, path("p.a"))
+			src, _ = edit(src, path("p.b"), "2")
+			for _, dotted := range order {
+				src, _ = Restore(src, original, path(dotted))
+			}
+			if src != original {
+				t.Errorf("restoring %s: got %q, want %q", order, src, original)
+			}
+		}
+	}
+}
+
 func FuzzEdit(f *testing.F) {
 	for _, tt := range edits {
 		f.Add(tt.src, tt.path, tt.value)
