@@ -1,0 +1,63 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kubetend/kubetend/internal/corefile"
+)
+
+// The kinds of probe.
+const (
+	Liveness  = "liveness"
+	Readiness = "readiness"
+)
+
+// Probe is one of the container's probes.
+type Probe struct {
+	Kind string
+	// Port is 0 if it is not known.
+	Port int
+	// Path is empty for a TCP probe.
+	Path string
+}
+
+func (e *Expanded) unansweredProbes(probes []Probe) []Problem {
+	var problems []Problem
+	for _, probe := range probes {
+		probe.Path, _, _ = strings.Cut(probe.Path, "?")
+		if probe.Path != "" {
+			probe.Path = "/" + strings.TrimPrefix(probe.Path, "/")
+		}
+		if probe.Port == 0 || e.answers(probe) {
+			continue
+		}
+		fix := "point the probe at the health or ready plugin"
+		if i := slices.IndexFunc(endpoints, func(e endpoint) bool { return e.path == probe.Path }); i >= 0 {
+			fix = fmt.Sprintf(`declare {name: %s, args: ":%d"} in coreDNS.plugins, or change the probe`, endpoints[i].plugin, probe.Port)
+		}
+		problems = append(problems, Problem{
+			ID: "probe-without-plugin", Subject: probe.Kind, Fatal: true,
+			Message: fmt.Sprintf("the %s probe asks :%d%s, which no plugin serves on the pod's address", probe.Kind, probe.Port, probe.Path),
+			Fix:     fix,
+		})
+	}
+	return problems
+}
+
+func (e *Expanded) answers(probe Probe) bool {
+	for _, endpoint := range endpoints {
+		if probe.Path != "" && probe.Path != endpoint.path {
+			continue
+		}
+		for _, d := range e.all(endpoint.plugin) {
+			host, port, _ := d.listens()
+			addr, _ := parseIP(host)
+			if port == probe.Port && host != "localhost" && !addr.IsLoopback() || port == 0 && slices.ContainsFunc(d.Args(), corefile.HasVariable) {
+				return true
+			}
+		}
+	}
+	return probe.Path == "" && probe.Port == e.DNSPort()
+}

@@ -1,0 +1,171 @@
+package config
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/kubetend/kubetend/internal/testenv"
+)
+
+const stock = `.:53 {
+  errors
+  health {
+    lameduck 5s
+  }
+  ready
+  kubernetes cluster.local in-addr.arpa {
+    pods insecure
+  }
+  prometheus :9153
+  forward . /etc/resolv.conf { # the node's
+    max_concurrent 1000
+  }
+  cache   30 # seconds
+  loop
+}
+`
+
+const (
+	zoneName = "forwardZones[consul]"
+	hostName = "hosts[a.example=10.0.0.9]"
+	target   = `["10.0.0.5"]`
+)
+
+// lines lets a table write | for a line break.
+func lines(s string) string { return strings.ReplaceAll(s, "|", "\n") }
+
+func raw(value string) json.RawMessage {
+	if value == "nil" {
+		return nil
+	}
+	return json.RawMessage(value)
+}
+
+func TestSetAndRestore(t *testing.T) {
+	for _, tc := range []struct{ text, name, value, want string }{
+		{"", zoneName, target, "consul:53 { # added by kubetend|    errors|    cache 30|    loop|    forward . 10.0.0.5|}|"},
+		{".:54 {| bind lo|}", zoneName, target, ".:54 {| bind lo|}|consul:54 { # added by kubetend| errors| cache 30| loop| bind lo| forward . 10.0.0.5|}"},
+		{"Consul. {| forward .  1.1.1.1  2.2.2.2 {|  force_tcp| }|}", zoneName, target, "Consul. {| forward . 10.0.0.5 {|  force_tcp| }|}"},
+		{"consul {| errors|}", zoneName, target, "consul {| errors| forward . 10.0.0.5|}"},
+		{". {| forward a 1.1.1.1| proxy . /x # c|}", "upstreams", target, ". {| forward a 1.1.1.1| proxy . 10.0.0.5 # c|}"},
+		{". {| view v| log|}|. {| log|}", "upstreams", target, ". {| view v| log|}|. {| log| forward . 10.0.0.5|}"},
+		{". {| log|}", hostName, "true", ". {| log| hosts { # added by kubetend|  10.0.0.9 a.example|  fallthrough| }|}"},
+		{". {| hosts /f # c|}", hostName, "true", ". {| hosts /f { # braces added by kubetend|  10.0.0.9 a.example| } # c|}"},
+		{". {| hosts {|  10.0.0.9 b|  fallthrough| }|}", hostName, "true", ". {| hosts {|  10.0.0.9 b|  10.0.0.9 a.example|  fallthrough| }|}"},
+		{". {| hosts {|  10.0.0.9 b A.example.| }|}", hostName, "true", ". {| hosts {|  10.0.0.9 b A.example.| }|}"},
+		{". {| health # c|}", "plugins[health]", `"{ lameduck 5s }"`, ". {| health {|  lameduck 5s| } # c|}"},
+		{". {| log a| loop| log b|}", "plugins[log]", "nil", ". {| # log: removed by kubetend| loop| # log: removed by kubetend|}"},
+	} {
+		text := lines(tc.text)
+		got := must(Set(text, tc.name, raw(tc.value)))
+		if diff := cmp.Diff(lines(tc.want), got) + cmp.Diff(raw(tc.value), must(Get(got, tc.name))) + cmp.Diff(text, must(Restore(got, text, tc.name))); diff != "" {
+			t.Errorf("%s in %q: %s", tc.name, tc.text, diff)
+		}
+	}
+}
+
+func TestSetRefuses(t *testing.T) {
+	for _, tc := range []struct{ text, name, value, want string }{
+		{"consul other {|}", zoneName, target, "other zones"},
+		{"(s) {| cache|}|. {| import s|}", "plugins[cache]", "nil", "snippet"},
+		{"(s) {| hosts|}|. {| import s|}", hostName, "true", "snippet"},
+		{". {| hosts /f corp|}", hostName, "true", "limited to other zones"},
+		{". {| rewrite a| rewrite b|}", "plugins[rewrite]", `"c"`, "2 rewrite directives"},
+		{". {|}", "plugins[log@consul]", `""`, "no server block for consul"},
+		{". {|}", "plugins[log]", `"a; errors"`, "not one directive"},
+		{". {|}", "plugins[log]", `"{ import x }"`, "import"},
+		{". {|}", "upstreams", `["1.1.1.1 {"]`, "not a server's address"},
+		{". {|}", "upstreams", `1`, "wrong type"},
+		{". {|}", "plugins[a b]", `""`, "names no Corefile setting"},
+	} {
+		if _, err := Set(lines(tc.text), tc.name, raw(tc.value)); err == nil || !strings.Contains(err.Error(), tc.want) {
+			t.Errorf("%s in %q: got %v, want %q", tc.name, tc.text, err, tc.want)
+		}
+	}
+}
+
+func TestRestoreKeepsOthersEdits(t *testing.T) {
+	for _, tc := range []struct{ original, text, name, want string }{
+		{". {| forward . /a|}", ". {| log| forward . 1.1.1.1 {|  force_tcp| }|}", "upstreams", ". {| log| forward . /a {|  force_tcp| }|}"},
+		{". {|}", ". {| hosts { # added by kubetend|  10.0.0.9 a.example theirs|  fallthrough| }|}", hostName, ". {| hosts { # added by kubetend|  10.0.0.9 theirs|  fallthrough| }|}"},
+		{"", "consul { # added by kubetend| whoami| forward . 1.1.1.1|}", zoneName, "consul { # added by kubetend| whoami|}"},
+		// A tool that reprints the file drops the comments.
+		{". {|}|", ". {|}|consul:53 {| errors| forward . 1.1.1.1|}|", zoneName, ". {|}|"},
+		{". {| errors| log  x| loop|}", ". {| errors| loop|}", "plugins[log]", ". {| errors| log  x| loop|}"},
+		{"consul {| forward . 1.1.1.1|}|", "", zoneName, "consul {| forward . 1.1.1.1|}|"},
+	} {
+		if diff := cmp.Diff(lines(tc.want), must(Restore(lines(tc.text), lines(tc.original), tc.name))); diff != "" {
+			t.Errorf("%s in %q: %s", tc.name, tc.text, diff)
+		}
+	}
+}
+
+func TestRestoresInAnyOrderGiveTheOriginal(t *testing.T) {
+	forwards, plugins := []string{target, `["1.1.1.1","9.9.9.9"]`, "nil"}, []string{`""`, `"60"`, `"\"a b\" { c d; e }"`, "nil"}
+	choices := map[string][]string{
+		zoneName: forwards, "forwardZones[corp]": forwards, "upstreams": forwards,
+		hostName: {"true", "nil"}, "hosts[b.example=10.0.0.9]": {"true", "nil"}, "hosts[c=::1]": {"true", "nil"},
+		"plugins[errors]": plugins, "plugins[health]": plugins, "plugins[ready]": plugins, "plugins[cache]": plugins, "plugins[log]": plugins,
+		"plugins[cache@consul]": plugins, "plugins[log@consul]": plugins, "plugins[log@corp]": plugins,
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		hosts := rapid.SampledFrom([]string{"", "  hosts /f\n", "  hosts {\n  }\n", "  hosts {\n    fallthrough\n  }\n", "  hosts {\n    ::1  C. # x\n  }\n"}).Draw(t, "hosts")
+		pristine := strings.Replace(stock, "  loop\n", hosts+"  loop\n", 1) +
+			rapid.SampledFrom([]string{"", "corp {\n\tforward .  8.8.8.8 {\n\t\tforce_tcp\n\t}\n}", "corp {\n errors\n}\n# end"}).Draw(t, "tail")
+		pristine = strings.ReplaceAll(pristine, "\n", rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "newline"))
+
+		text, originals := pristine, map[string]string{}
+		for range rapid.IntRange(1, 25).Draw(t, "steps") {
+			name := rapid.SampledFrom(slices.Sorted(maps.Keys(choices))).Draw(t, "name")
+			if original, held := originals[name]; held && rapid.IntRange(0, 3).Draw(t, "release") == 0 {
+				text = must(Restore(text, original, name))
+				delete(originals, name)
+				continue
+			}
+			value := raw(rapid.SampledFrom(choices[name]).Draw(t, "value"))
+			next, err := Set(text, name, value)
+			if err != nil && strings.Contains(err.Error(), "no server block") {
+				continue
+			}
+			if got := must(Get(must(next, err), name)); !cmp.Equal(got, value) || strings.Contains(next, " \n") || strings.Contains(next, " \r") {
+				t.Fatalf("%s is %s in\n%s", name, got, next)
+			}
+			if _, held := originals[name]; !held {
+				originals[name] = text
+			}
+			text = next
+		}
+		for _, name := range rapid.Permutation(slices.Sorted(maps.Keys(originals))).Draw(t, "order") {
+			text = must(Restore(text, originals[name], name))
+		}
+		if diff := cmp.Diff(pristine, text); diff != "" {
+			t.Fatal(diff)
+		}
+	})
+}
+
+func TestCorpusTakesAndGivesBackAZone(t *testing.T) {
+	for _, path := range must(filepath.Glob(filepath.Join(testenv.Corpus(t), "corefiles", "*"))) {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			text := string(must(os.ReadFile(path)))
+			edited := must(Set(text, zoneName, raw(target)))
+			if !strings.HasPrefix(edited, text) || string(must(Get(edited, zoneName))) != target {
+				t.Errorf("got\n%s", edited)
+			}
+			if diff := cmp.Diff(text, must(Restore(edited, text, zoneName))) + cmp.Diff(text, must(Set(edited, zoneName, nil))); diff != "" {
+				t.Error(diff)
+			}
+			if diff := cmp.Diff(check(text, Context{}), check(edited, Context{})); diff != "" {
+				t.Errorf("the zone changed the problems: %s", diff)
+			}
+		})
+	}
+}

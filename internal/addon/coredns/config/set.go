@@ -1,0 +1,164 @@
+package config
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kubetend/kubetend/internal/corefile"
+)
+
+// Get returns a setting's value in the form of Setting.Value, or nil if it is absent.
+// It looks into the text's own snippets, but not into imported files. A plugin that
+// appears several times gives a list, which equals no declared value.
+func Get(text, name string) (json.RawMessage, error) {
+	p, err := locate(text, name)
+	if err != nil {
+		return nil, err
+	}
+	return p.value(), nil
+}
+
+// Set merges a setting into text. A nil value removes it and leaves a comment in its place for Restore.
+func Set(text, name string, value json.RawMessage) (string, error) {
+	p, err := locate(text, name)
+	if err != nil {
+		return "", err
+	}
+	file, err := p.set(value)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", name, err)
+	}
+	return file.String(), nil
+}
+
+func (p place) set(value json.RawMessage) (*corefile.File, error) {
+	if same(p.value(), value) {
+		return p.file, nil
+	}
+	if err := p.checkOwn(); err != nil {
+		return nil, err
+	}
+	if value == nil {
+		return p.remove()
+	}
+	s, err := p.statement(value)
+	switch {
+	case err != nil:
+		return nil, err
+	case p.block == nil && p.kind == kindZone:
+		return p.addZone(s)
+	case p.block == nil:
+		return nil, fmt.Errorf("the Corefile has no server block for %s; add one, or declare the setting for another", cmp.Or(p.server, "the root zone"))
+	case p.forwards():
+		return p.setTargets(s)
+	case p.kind == kindHost:
+		return p.addHost(s)
+	}
+	return p.put(s, nil)
+}
+
+// statement validates a value and returns the directive or hosts entry that says it.
+func (k key) statement(value json.RawMessage) (corefile.Statement, error) {
+	var targets []string
+	var rest string
+	switch {
+	case k.kind == kindHost && same(value, encode(true)):
+		return corefile.Line(k.ip, k.host), nil
+	case k.forwards() && json.Unmarshal(value, &targets) == nil:
+		return corefile.Line(append([]string{"forward", "."}, targets...)...), checkTargets("value", targets)
+	case k.kind == kindPlugin && json.Unmarshal(value, &rest) == nil:
+		s, err := corefile.ParseStatement(k.plugin + " " + rest)
+		if err != nil {
+			return s, fmt.Errorf("the value %w", err)
+		}
+		return s, nil
+	}
+	return corefile.Statement{}, errors.New("the value has the wrong type; give a list for targets, true for a host or a string for a plugin")
+}
+
+func (p place) addZone(forward corefile.Statement) (*corefile.File, error) {
+	block := corefile.Statement{Words: []string{addressFor(p.file, p.server).String()}, Comment: markAdded, Body: zoneDefaults()}
+	// Without the root block's addresses the zone would get a listener of its own, and no queries.
+	for _, bind := range named(withSnippets(p.file, rootBlock(p.file)), "bind") {
+		if bind.Statement().Validate() != nil {
+			return nil, fmt.Errorf("cannot repeat the bind directive on line %d; add a block for the zone by hand", bind.Words[0].Line)
+		}
+		block.Body = append(block.Body, bind.Statement())
+	}
+	block.Body = append(block.Body, forward)
+	return p.file.Add(p.file.Root, nil, block)
+}
+
+func (p place) setTargets(forward corefile.Statement) (*corefile.File, error) {
+	if n := first(p.nodes()); n != nil {
+		return p.file.Replace(targetsSpan(n), " "+strings.Join(forward.Words[2:], " "))
+	}
+	// A tombstone stays: it tells Restore that the directive's options were removed too.
+	return p.file.Add(p.holder, nil, forward)
+}
+
+func targetsSpan(forward *corefile.Node) corefile.Span {
+	return corefile.Span{Start: forward.Words[1].End, End: forward.Words[len(forward.Words)-1].End}
+}
+
+func (p place) addHost(entry corefile.Statement) (*corefile.File, error) {
+	if p.holder == nil {
+		hosts := newHosts(entry)
+		hosts.Comment = markAdded
+		return p.file.Add(p.block, nil, hosts)
+	}
+	args := p.holder.Args() // a file, then zones
+	if len(args) > 1 && !slices.ContainsFunc(args[1:], func(zone string) bool { return corefile.ParseAddress(zone).Covers(p.host) }) {
+		return nil, fmt.Errorf("the hosts plugin on line %d is limited to other zones and would ignore this name; add its zone there", p.holder.Words[0].Line)
+	}
+	if p.holder.Open == nil {
+		file, err := p.file.AddBraces(p.holder, markBraces)
+		if err != nil {
+			return nil, err
+		}
+		p = p.in(file)
+	}
+	return p.put(entry, first(named(p.holder.Children, "fallthrough")))
+}
+
+// put writes s over the setting's statement or tombstone, or else adds it before next.
+func (p place) put(s corefile.Statement, next *corefile.Node) (*corefile.File, error) {
+	nodes, slots := p.nodes(), p.slots()
+	if len(nodes) > 1 {
+		return nil, fmt.Errorf("the block has %d %s directives and a setting stands for one; edit them by hand, or remove them all with state: Absent", len(nodes), p.plugin)
+	}
+	if len(slots) == 0 {
+		return p.file.Add(p.holder, next, s)
+	}
+	source, err := p.file.Format(p.holder, s)
+	if err != nil {
+		return nil, err
+	}
+	if len(nodes) == 1 {
+		return p.file.Replace(nodes[0].Span, source)
+	}
+	return p.file.Replace(slots[0].Span, source)
+}
+
+func (p place) remove() (*corefile.File, error) {
+	file := p.file
+	for _, n := range slices.Backward(p.nodes()) { // from the end, so that the other spans stay valid
+		if p.sharesLine(n) {
+			return nil, fmt.Errorf("line %d gives the address other names too; remove this one by hand", n.Words[0].Line)
+		}
+		var err error
+		if file, err = file.Replace(n.Span, p.tombstone()); err != nil {
+			return nil, err
+		}
+	}
+	return p.in(file).tidy(nil)
+}
+
+// sharesLine reports whether n is a hosts entry with further names.
+func (k key) sharesLine(n *corefile.Node) bool {
+	return k.kind == kindHost && n != nil && len(n.Args()) > 1
+}

@@ -1,0 +1,167 @@
+// Package config treats a declaration's Corefile fields as independent, named
+// settings, and checks what a Corefile and its imports add up to. It does no I/O.
+package config
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/kubetend/kubetend/api/v1alpha1"
+	"github.com/kubetend/kubetend/internal/corefile"
+)
+
+// Setting is one thing in a Corefile that can be set and released by itself:
+//
+//	forwardZones[consul]                   ["10.0.0.5:8600"]
+//	upstreams                              ["1.1.1.1"]
+//	hosts[registry.corp.example=10.0.0.9]  true
+//	plugins[cache], plugins[cache@consul]  "60", "{ lameduck 5s }" or ""
+type Setting struct {
+	Name string
+	// Value is compact JSON. It is nil for what must be absent.
+	Value json.RawMessage
+}
+
+// Settings validates a declaration and returns its settings, in the order to write them.
+func Settings(spec *v1alpha1.CoreDNS) ([]Setting, error) {
+	if spec == nil {
+		return nil, nil
+	}
+	var d declared
+	for i, zone := range spec.ForwardZones {
+		if err := d.addZone(fmt.Sprintf("coreDNS.forwardZones[%d]", i), zone); err != nil {
+			return nil, err
+		}
+	}
+	if len(spec.Upstreams) > 0 {
+		const path = "coreDNS.upstreams"
+		if err := errors.Join(checkTargets(path, spec.Upstreams), d.add(path, upstreamsKey(), encode(spec.Upstreams))); err != nil {
+			return nil, err
+		}
+	}
+	for i, host := range spec.Hosts {
+		if err := d.addHost(fmt.Sprintf("coreDNS.hosts[%d]", i), host); err != nil {
+			return nil, err
+		}
+	}
+	for i, plugin := range spec.Plugins {
+		if err := d.addPlugin(fmt.Sprintf("coreDNS.plugins[%d]", i), plugin); err != nil {
+			return nil, err
+		}
+	}
+	return d.settings, nil
+}
+
+// declared collects settings, with the key and the path of each.
+type declared struct {
+	settings []Setting
+	keys     []key
+	paths    []string
+}
+
+func (d *declared) add(path string, k key, value json.RawMessage) error {
+	for i, other := range d.keys {
+		if other == k {
+			return fmt.Errorf("%s: repeats %s; keep one", path, d.paths[i])
+		}
+		if other.kind != k.kind && other.server == k.server && other.plugin == k.plugin {
+			return fmt.Errorf("%s: sets the same %s directive as %s; keep one", path, k.plugin, d.paths[i])
+		}
+	}
+	d.settings, d.keys, d.paths = append(d.settings, Setting{k.String(), value}), append(d.keys, k), append(d.paths, path)
+	return nil
+}
+
+func (d *declared) addZone(path string, zone v1alpha1.ForwardZone) error {
+	k, err := zoneKey(zone.Zone)
+	if err != nil {
+		return fmt.Errorf("%s.zone: %w", path, err)
+	}
+	if err := checkTargets(path+".to", zone.To); err != nil {
+		return err
+	}
+	return d.add(path+".zone", k, encode(zone.To))
+}
+
+func (d *declared) addHost(path string, host v1alpha1.Host) error {
+	if _, err := parseIP(host.IP); err != nil {
+		return fmt.Errorf("%s.ip: %w", path, err)
+	}
+	if len(host.Names) == 0 {
+		return fmt.Errorf("%s.names: is empty; list at least one name", path)
+	}
+	for i, name := range host.Names {
+		namePath := fmt.Sprintf("%s.names[%d]", path, i)
+		k, err := hostKey(name, host.IP)
+		if err != nil {
+			return fmt.Errorf("%s: %w", namePath, err)
+		}
+		if err := d.add(namePath, k, encode(true)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *declared) addPlugin(path string, plugin v1alpha1.Plugin) error {
+	if err := checkPluginName(plugin.Name); err != nil {
+		return fmt.Errorf("%s.name: %w", path, err)
+	}
+	k, err := pluginKey(plugin.Name, plugin.Server)
+	if err != nil {
+		return fmt.Errorf("%s.server: %w", path, err)
+	}
+	switch plugin.State {
+	case "", v1alpha1.Present:
+	case v1alpha1.Absent:
+		if plugin.Args != "" || len(plugin.Options) > 0 {
+			return fmt.Errorf("%s.state: an Absent plugin takes no args or options; remove them", path)
+		}
+		return d.add(path, k, nil)
+	default:
+		return fmt.Errorf("%s.state: %q is not a state; write Present or Absent", path, plugin.State)
+	}
+	args, err := corefile.Split(plugin.Args)
+	if err != nil {
+		return fmt.Errorf("%s.args: %w", path, err)
+	}
+	directive := corefile.Line(append([]string{plugin.Name}, args...)...)
+	for i, option := range plugin.Options {
+		words, err := corefile.Split(option)
+		if err == nil {
+			err = corefile.Line(words...).Validate()
+		}
+		if err != nil {
+			return fmt.Errorf("%s.options[%d]: %w", path, i, err)
+		}
+		directive.Body = append(directive.Body, corefile.Line(words...))
+	}
+	return d.add(path, k, encode(afterName(directive)))
+}
+
+// afterName returns a directive's one-line form without its name.
+func afterName(directive corefile.Statement) string {
+	_, rest, _ := strings.Cut(directive.String(), " ")
+	return rest
+}
+
+func encode[T bool | string | []string](value T) json.RawMessage {
+	data, _ := json.Marshal(value) // cannot fail for these types
+	return data
+}
+
+// same compares values by meaning, since stored JSON may be spaced or escaped differently.
+func same(a, b json.RawMessage) bool {
+	var textA, textB string
+	if json.Unmarshal(a, &textA) == nil && json.Unmarshal(b, &textB) == nil {
+		return textA == textB
+	}
+	var listA, listB []string
+	if json.Unmarshal(a, &listA) == nil && json.Unmarshal(b, &listB) == nil {
+		return bytes.Equal(encode(listA), encode(listB))
+	}
+	return bytes.Equal(a, b)
+}
