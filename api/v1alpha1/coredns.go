@@ -2,6 +2,8 @@ package v1alpha1
 
 // CoreDNS declares the cluster DNS server's settings.
 type CoreDNS struct {
+	Lifecycle `json:",inline"`
+
 	// ForwardZones sends queries for a zone to other servers.
 	ForwardZones []ForwardZone `json:"forwardZones,omitempty"`
 	// Upstreams replaces the targets of the root block's forward directive.
@@ -39,7 +41,7 @@ type Plugin struct {
 	State   State    `json:"state,omitempty"`
 }
 
-// State says whether something should exist. It defaults to Present.
+// State says whether something should exist.
 type State string
 
 // The states.

@@ -29,12 +29,35 @@ type CoreAddons struct {
 type Spec struct {
 	KubeProxy  *KubeProxy  `json:"kubeProxy,omitempty"`
 	CoreDNS    *CoreDNS    `json:"coreDNS,omitempty"`
+	VPCCNI     *VPCCNI     `json:"vpcCNI,omitempty"`
+	AWSAuth    *AWSAuth    `json:"awsAuth,omitempty"`
+	Kubelet    *Kubelet    `json:"kubelet,omitempty"`
 	Monitoring *Monitoring `json:"monitoring,omitempty"`
 	Rollout    *Rollout    `json:"rollout,omitempty"`
 }
 
+// Lifecycle says whether an add-on is installed, and at which version. Omitting
+// either field later reverts nothing.
+type Lifecycle struct {
+	// State removes the add-on, or reinstalls a missing one. Left out, neither happens.
+	State State `json:"state,omitempty"`
+	// Version is a version such as v1.34.3, or FollowCluster.
+	Version string `json:"version,omitempty"`
+}
+
+// FollowCluster is the Version that goes with the oldest API server.
+const FollowCluster = "cluster"
+
+// Kubelet declares kubelet settings. The API cannot change them, so they are only rendered and verified.
+type Kubelet struct {
+	// Config holds any fields of KubeletConfiguration.
+	Config *runtime.RawExtension `json:"config,omitempty"`
+}
+
 // KubeProxy declares kube-proxy's settings.
 type KubeProxy struct {
+	Lifecycle `json:",inline"`
+
 	// Config holds any fields of KubeProxyConfiguration. It stays raw because
 	// empty, null, 0 and absent mean different things there.
 	Config *runtime.RawExtension `json:"config,omitempty"`

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"maps"
 	"reflect"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -27,13 +26,6 @@ var (
 	durationType    = reflect.TypeFor[metav1.Duration]()
 	intOrStringType = reflect.TypeFor[intstr.IntOrString]()
 )
-
-// planned lists the fields that the design has and the types do not have yet.
-var planned = map[reflect.Type][]string{
-	specType:      {"vpcCNI", "awsAuth", "kubelet"},
-	kubeProxyType: {"state", "version"},
-	coreDNSType:   {"state", "version"},
-}
 
 func withoutPointer(t reflect.Type) reflect.Type {
 	if t.Kind() == reflect.Pointer {
@@ -63,11 +55,9 @@ func fieldsOf(t reflect.Type) map[string]reflect.Type {
 // whyUnknown says what to do about a field that the struct t does not have.
 func whyUnknown(t reflect.Type, name string) string {
 	known := sortedKeys(fieldsOf(t))
-	closest, found := suggest.Closest(name, slices.Concat(known, planned[t]))
+	closest, found := suggest.Closest(name, known)
 	_, inConfig := schema.Lookup(name)
 	switch {
-	case slices.Contains(planned[t], closest):
-		return "not supported by this release; remove it"
 	case t == kubeProxyType && (inConfig || schema.IsSection(name)):
 		return "unknown field; it belongs under kubeProxy.config"
 	case found:

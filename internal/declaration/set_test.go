@@ -43,7 +43,6 @@ func TestSetRefusals(t *testing.T) {
 		"kubeProxy..mode=1":                     "is not path=value",
 		"coredns.upstreams=a":                   "--set: coredns: unknown field; did you mean coreDNS?",
 		"kubeProxy.mode=ipvs":                   "belongs under kubeProxy.config",
-		"kubeProxy.version=cluster":             "not supported by this release",
 		"kubeProxy=":                            "expected a mapping",
 		"kubeProxy={confg: {}}":                 "--set: kubeProxy.confg: unknown field; did you mean config?",
 		"kubeProxy.config.ipvs.strictARP=maybe": "true or false",

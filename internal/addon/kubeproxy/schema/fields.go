@@ -122,3 +122,12 @@ func splitPath(path string) (section, key string) {
 	dot := strings.LastIndex(path, ".")
 	return path[:max(dot, 0)], path[dot+1:]
 }
+
+// Paths lists the leaves of every version.
+func Paths() []string {
+	paths := make([]string, len(fields))
+	for i, field := range fields {
+		paths[i] = field.Path
+	}
+	return paths
+}
