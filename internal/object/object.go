@@ -1,0 +1,95 @@
+// Package object names Kubernetes objects and reads, writes and compares their
+// fields without knowing their types, so that fields of a newer API survive.
+package object
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
+)
+
+// Manager is kubetend's name as a field manager and in the managed-by label.
+const Manager = "kubetend"
+
+// ManagedBy is the label that marks what kubetend created.
+const ManagedBy = "app.kubernetes.io/managed-by"
+
+// OwnLabels returns the labels of an object that kubetend creates.
+func OwnLabels() map[string]string { return map[string]string{ManagedBy: Manager} }
+
+// Ref names one object.
+type Ref struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace,omitempty"`
+	Name       string `json:"name"`
+}
+
+// RefOf names obj.
+func RefOf(obj runtime.Object) Ref {
+	u := From(obj)
+	return Ref{u.GetAPIVersion(), u.GetKind(), u.GetNamespace(), u.GetName()}
+}
+
+func (r Ref) String() string { return r.Kind + " " + r.Name }
+
+// Resource returns the API resource. Every kind that kubetend writes has a regular plural.
+func (r Ref) Resource() schema.GroupVersionResource {
+	resource, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(r.APIVersion, r.Kind))
+	return resource
+}
+
+// From returns an untyped copy of obj that carries its kind.
+func From(obj runtime.Object) *unstructured.Unstructured {
+	if u, ok := obj.(*unstructured.Unstructured); ok {
+		return u.DeepCopy()
+	}
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
+	if err != nil {
+		panic(fmt.Sprintf("convert %T: %v", obj, err)) // built-in types always convert
+	}
+	u := &unstructured.Unstructured{Object: content}
+	if kinds, _, err := scheme.Scheme.ObjectKinds(obj); err == nil {
+		u.SetGroupVersionKind(kinds[0])
+	}
+	return u
+}
+
+// Manifest returns obj without the fields that the server fills in.
+func Manifest(obj runtime.Object) *unstructured.Unstructured {
+	u := From(obj)
+	delete(u.Object, "status")
+	for _, field := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"} {
+		unstructured.RemoveNestedField(u.Object, "metadata", field)
+	}
+	unstructured.RemoveNestedField(u.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+	if len(u.GetAnnotations()) == 0 {
+		u.SetAnnotations(nil)
+	}
+	return u
+}
+
+// JSON encodes a value that is known to be plain data.
+func JSON[T any](value T) json.RawMessage {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		panic(fmt.Sprintf("encode %T: %v", value, err))
+	}
+	return encoded
+}
+
+// Equal reports whether two JSON values mean the same. Absent (nil) differs from null.
+func Equal(a, b json.RawMessage) bool {
+	if len(a) == 0 || len(b) == 0 {
+		return len(a) == len(b)
+	}
+	var x, y any
+	return json.Unmarshal(a, &x) == nil && json.Unmarshal(b, &y) == nil && reflect.DeepEqual(x, y)
+}

@@ -1,0 +1,134 @@
+// Package plan describes a change as plain data: what people are shown, and the
+// steps that the executor runs and the journal stores.
+package plan
+
+import (
+	"encoding/json"
+	"slices"
+)
+
+// Plan is everything that one command would do.
+type Plan struct {
+	Distribution string  `json:"distribution"`
+	Stages       []Stage `json:"addons"`
+	// Recovery says what must first happen to an unfinished revision. Until then nothing else can be planned.
+	Recovery string   `json:"recovery,omitempty"`
+	Notes    []string `json:"notes,omitempty"`
+}
+
+// Stage is one add-on's part of a plan.
+type Stage struct {
+	Addon    string    `json:"name"`
+	Version  string    `json:"version,omitempty"`
+	Location string    `json:"location,omitempty"`
+	Settings []Setting `json:"settings"`
+	Objects  []Object  `json:"objects,omitempty"`
+	Restarts *Restarts `json:"restarts,omitempty"`
+	Lasts    *Tenure   `json:"lasts,omitempty"`
+	// Native is the owner's own setting for what has the native route.
+	Native *Hint  `json:"native,omitempty"`
+	Needs  []Need `json:"needs,omitempty"`
+	// Refusals are what stops apply whatever its flags.
+	Refusals []string `json:"refusals,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+	Notes    []string `json:"notes,omitempty"`
+	// Steps hold whole files, which may hold secrets, so they are never printed.
+	Steps []Step `json:"-"`
+}
+
+// Route is the way a setting reaches the process.
+type Route string
+
+// The routes.
+const (
+	// Direct edits the object in place.
+	Direct Route = "direct"
+	// Hook writes where the owner invites changes.
+	Hook Route = "hook"
+	// Overlay adds what the owner's file does not mention.
+	Overlay Route = "overlay"
+	// Native writes nothing: only the owner's own setting works.
+	Native Route = "native"
+)
+
+// Setting is one declared, released or reverted setting. An omitted value is absent.
+type Setting struct {
+	// Path is below spec.
+	Path   string          `json:"path"`
+	Route  Route           `json:"route"`
+	Before json.RawMessage `json:"before,omitempty"`
+	After  json.RawMessage `json:"after,omitempty"`
+	// Changes is false where the value is stored already or, on the native route, runs already.
+	Changes bool `json:"changes"`
+	// Unknown marks a native setting whose present value cannot be seen.
+	Unknown bool `json:"beforeUnknown,omitempty"`
+}
+
+// Restarts says which pods are replaced, and how.
+type Restarts struct {
+	Pods      int    `json:"pods"`
+	Canary    string `json:"canary,omitempty"`
+	Rehearsal bool   `json:"rehearsal"`
+	// AtOnce is the most pods that are out of service together.
+	AtOnce          int `json:"atOnce"`
+	ExpectedSeconds int `json:"expectedSeconds"`
+}
+
+// Tenure says how long a change lasts.
+type Tenure struct {
+	Survives string `json:"survives,omitempty"`
+	EndedBy  string `json:"endedBy,omitempty"`
+	// MakeItLast is the owner's setting that outlives what ends the change.
+	MakeItLast *Hint `json:"makeItLast,omitempty"`
+}
+
+// Hint is a setting in another tool's terms.
+type Hint struct {
+	// Why says what keeps kubetend from making the change itself.
+	Why   string `json:"why,omitempty"`
+	Where string `json:"where"`
+	Text  string `json:"text,omitempty"`
+}
+
+// Risk is the flag by which an operator accepts one kind of risk.
+type Risk string
+
+// The risks.
+const (
+	ModeChange Risk = "--allow-mode-change"
+	Outage     Risk = "--allow-outage"
+	Unproven   Risk = "--allow-unproven"
+)
+
+// Need is a risk that a stage carries.
+type Need struct {
+	Flag Risk   `json:"flag"`
+	Why  string `json:"why"`
+}
+
+// Steps returns every stage's steps in order.
+func (p *Plan) Steps() []Step {
+	var steps []Step
+	for _, stage := range p.Stages {
+		steps = append(steps, stage.Steps...)
+	}
+	return steps
+}
+
+// UnmetNative lists the settings that only their owner can make, and that do not run yet.
+func (p *Plan) UnmetNative() []string {
+	var paths []string
+	for _, stage := range p.Stages {
+		for _, s := range stage.Settings {
+			if s.Route == Native && s.Changes {
+				paths = append(paths, s.Path)
+			}
+		}
+	}
+	return paths
+}
+
+// Empty reports whether the cluster is already as declared.
+func (p *Plan) Empty() bool {
+	return p.Recovery == "" && len(p.UnmetNative()) == 0 && !slices.ContainsFunc(p.Stages, func(s Stage) bool { return len(s.Steps) > 0 })
+}

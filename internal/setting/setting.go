@@ -1,0 +1,67 @@
+// Package setting keeps account of single settings: which ones kubetend holds,
+// what they were before, and how to take a change back without harming others.
+package setting
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// Declared is a setting as the operator wants it.
+type Declared struct {
+	// Name is its path below the add-on, such as config.ipvs.strictARP.
+	Name string
+	// Value is nil for a setting that must be absent.
+	Value json.RawMessage
+	// Sticky settings are not held, so leaving them out later reverts nothing.
+	Sticky bool
+}
+
+// State is a setting as it is stored.
+type State struct {
+	// Value is nil for an absent setting.
+	Value  json.RawMessage `json:"value,omitempty"`
+	Source Source          `json:"source,omitzero"`
+}
+
+// Source is the text that a value was read from, kept to restore its spelling and place.
+type Source struct {
+	// Syntax lets a store ignore text that came from another kind of store.
+	Syntax string `json:"syntax"`
+	Text   string `json:"text"`
+}
+
+// Hold records that kubetend set a value, and what was there before it first did.
+type Hold struct {
+	Name     string          `json:"name"`
+	Original State           `json:"original"`
+	Applied  json.RawMessage `json:"applied,omitempty"`
+}
+
+// Change is one setting's step from one value to another.
+type Change struct {
+	Name   string          `json:"name"`
+	Before State           `json:"before"`
+	After  json.RawMessage `json:"after,omitempty"`
+}
+
+// Store is a draft of an add-on's objects, edited in memory.
+type Store interface {
+	Read(name string) (State, error)
+	// Write sets a value. Where the state has a Source, it takes the spelling from there.
+	Write(name string, state State) error
+	// Same reports whether two values of a setting are only spelt differently.
+	Same(name string, a, b json.RawMessage) bool
+}
+
+// Show renders a value for people.
+func Show(value json.RawMessage) string {
+	if len(value) == 0 {
+		return "(absent)"
+	}
+	var text string
+	if json.Unmarshal(value, &text) == nil && text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' }) {
+		return text
+	}
+	return strings.NewReplacer(`\u003c`, "<", `\u003e`, ">", `\u0026`, "&").Replace(string(value))
+}
