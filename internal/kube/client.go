@@ -1,0 +1,126 @@
+// Package kube connects to a cluster and explains why it could not.
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/kubetend/kubetend/internal/object"
+)
+
+const dialTimeout = 10 * time.Second
+
+// Client is a connection to one cluster.
+type Client struct {
+	kubernetes.Interface
+	Dynamic dynamic.Interface
+	// Config is for connections that are upgraded to streams.
+	Config *rest.Config
+}
+
+// Connect returns a client. It makes no request.
+func Connect(config *rest.Config) (*Client, error) {
+	config = rest.CopyConfig(config)
+	config.UserAgent = object.Manager
+	config.QPS = -1 // concurrency is bounded where requests are made
+	config.WarningHandler = rest.NoWarnings{}
+	config.Dial = (&net.Dialer{Timeout: dialTimeout, KeepAlive: 15 * time.Second}).DialContext
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, fmt.Errorf("use the kubeconfig: %w", err)
+	}
+	compact := rest.CopyConfig(config)
+	compact.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
+	client := &Client{Config: config}
+	if client.Interface, err = kubernetes.NewForConfigAndClient(compact, httpClient); err != nil {
+		return nil, fmt.Errorf("use the kubeconfig: %w", err)
+	}
+	if client.Dynamic, err = dynamic.NewForConfigAndClient(config, httpClient); err != nil {
+		return nil, fmt.Errorf("use the kubeconfig: %w", err)
+	}
+	return client, nil
+}
+
+// Fenced returns a client that asks allowed just before each write leaves the process.
+func (c *Client) Fenced(allowed func() error) (*Client, error) {
+	config := rest.CopyConfig(c.Config)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return fence{next, allowed} })
+	fenced, err := Connect(config)
+	if err != nil {
+		return nil, err
+	}
+	fenced.Config = c.Config // a port-forward is a POST, but no write
+	return fenced, nil
+}
+
+type fence struct {
+	next    http.RoundTripper
+	allowed func() error
+}
+
+func (f fence) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.Method != http.MethodGet {
+		if err := f.allowed(); err != nil {
+			return nil, err
+		}
+	}
+	return f.next.RoundTrip(request)
+}
+
+// Version returns the API server's gitVersion.
+func (c *Client) Version(ctx context.Context) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
+	defer cancel()
+	body, err := c.Discovery().RESTClient().Get().AbsPath("/version").SetHeader("Accept", runtime.ContentTypeJSON).Do(ctx).Raw()
+	if err != nil && !apierrors.IsNotFound(err) {
+		return "", err
+	}
+	var info version.Info
+	if json.Unmarshal(body, &info) != nil || info.GitVersion == "" {
+		return "", fmt.Errorf("%s does not answer like a Kubernetes API server: check --server and --context", c.server())
+	}
+	return info.GitVersion, nil
+}
+
+// For returns the untyped client for ref's kind and namespace.
+func (c *Client) For(ref object.Ref) dynamic.ResourceInterface {
+	return c.Dynamic.Resource(ref.Resource()).Namespace(ref.Namespace)
+}
+
+// Explain adds the next step to an error of the API.
+func (c *Client) Explain(err error) error {
+	var transport *url.Error
+	switch {
+	case err == nil || errors.Is(err, context.Canceled):
+		return err
+	case apierrors.IsUnauthorized(err):
+		return fmt.Errorf("%s does not accept your credentials: log in again, or pick another --context", c.server())
+	case apierrors.IsForbidden(err):
+		return fmt.Errorf("%w\nAsk for that permission, or pick another --context", err)
+	case errors.As(err, &transport):
+		return fmt.Errorf("cannot reach the cluster at %s: %w\nCheck --kubeconfig and --context; inspect and plan also work without a cluster, with --from", c.server(), transport.Err)
+	}
+	return err
+}
+
+// server is the API server's address without any credentials in it.
+func (c *Client) server() string {
+	if parsed, err := url.Parse(c.Config.Host); err == nil && strings.Contains(c.Config.Host, "://") {
+		return parsed.Redacted()
+	}
+	return c.Config.Host
+}

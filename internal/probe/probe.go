@@ -1,0 +1,150 @@
+// Package probe reaches the processes in pods through the API server, and
+// classifies what they answer.
+package probe
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/kubetend/kubetend/internal/kube"
+	"github.com/kubetend/kubetend/internal/redact"
+)
+
+const (
+	requestTimeout = 10 * time.Second
+	// A firewall between the control plane and the nodes drops packets silently.
+	proxyTimeout = 3 * time.Second
+	maxBody      = 16 << 20
+)
+
+// Any other error of a proof means "not yet".
+var (
+	// ErrUnreachable means that the way to the process is closed, so nothing is known of it.
+	ErrUnreachable = errors.New("cannot reach the process")
+	// ErrRefused means that the way is open and nothing listens.
+	ErrRefused = errors.New("connection refused")
+)
+
+// Disproof is an answer that waiting will not improve.
+type Disproof struct{ Reason string }
+
+func (d *Disproof) Error() string { return d.Reason }
+
+// Disprove returns a Disproof.
+func Disprove(format string, args ...any) error { return &Disproof{fmt.Sprintf(format, args...)} }
+
+// Evidence is what a proof saw.
+type Evidence struct {
+	Summary string
+	// Doubt names what the process could not be made to show, through no fault of its own.
+	Doubt string
+}
+
+// Response is an HTTP answer.
+type Response struct {
+	Status int
+	Body   []byte
+}
+
+// Getter fetches a path from a port.
+type Getter func(ctx context.Context, port int, path string) (Response, error)
+
+// Get fetches path from a port on the pod's loopback.
+func (t *Tunnel) Get(ctx context.Context, port int, path string) (Response, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	conn, err := t.Dial(ctx, port)
+	if err != nil {
+		return Response{}, err
+	}
+	defer conn.Close()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+net.JoinHostPort("localhost", strconv.Itoa(port))+path, nil)
+	if err != nil {
+		return Response{}, err
+	}
+	if err := request.Write(conn); err != nil {
+		return Response{}, conn.Explain(err)
+	}
+	response, err := http.ReadResponse(bufio.NewReader(conn), request)
+	if err != nil {
+		return Response{}, conn.Explain(err)
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxBody))
+	if err != nil {
+		return Response{}, conn.Explain(err)
+	}
+	return Response{response.StatusCode, body}, nil
+}
+
+// PodProxy fetches from the pod's own address, as a client off the node would.
+func PodProxy(client *kube.Client, pod *corev1.Pod) Getter {
+	return proxy(client, "/api/v1/namespaces/"+pod.Namespace+"/pods/"+pod.Name)
+}
+
+// NodeProxy fetches from a node's address.
+func NodeProxy(client *kube.Client, node string) Getter { return proxy(client, "/api/v1/nodes/"+node) }
+
+func proxy(client *kube.Client, target string) Getter {
+	return func(ctx context.Context, port int, path string) (Response, error) {
+		ctx, cancel := context.WithTimeout(ctx, proxyTimeout)
+		defer cancel()
+		var response Response
+		result := client.CoreV1().RESTClient().Get().AbsPath(fmt.Sprintf("%s:%d/proxy%s", target, port, path)).
+			SetHeader("Accept", "*/*").MaxRetries(0).Do(ctx).StatusCode(&response.Status)
+		body, err := result.Raw()
+		response.Body = body
+		// The API server words its own failures as a Status; anything else came from the process.
+		fromProxy := response.Status == 0 || strings.Contains(string(body), `"kind":"Status"`) || strings.Contains(string(body), "error trying to reach service")
+		switch {
+		case err == nil || !fromProxy:
+			return response, nil
+		case strings.Contains(string(body), "connection refused"):
+			return response, fmt.Errorf("port %d from off the node: %w", port, ErrRefused)
+		case apierrors.IsForbidden(err):
+			return response, fmt.Errorf("%w: %w", ErrUnreachable, result.Error())
+		}
+		return response, fmt.Errorf("%w: port %d does not answer the API server, perhaps for a firewall", ErrUnreachable, port)
+	}
+}
+
+// Log returns a container's log, masked, or nothing if it cannot be had.
+func Log(ctx context.Context, client *kube.Client, pod *corev1.Pod, options corev1.PodLogOptions) []string {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	options.LimitBytes = new(int64(4 << 20))
+	body, err := client.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &options).DoRaw(ctx)
+	if text := strings.TrimSpace(string(body)); err == nil && text != "" {
+		return strings.Split(redact.Text(text), "\n")
+	}
+	return nil
+}
+
+var (
+	klogError = regexp.MustCompile(`^[EF]\d{4} [^\]]*\] `)
+	complaint = regexp.MustCompile(`(?i)^\[(ERROR|FATAL)\]|^error\b|^plugin/|error during parsing`)
+)
+
+// LastComplaint picks the last error from a log, or "".
+func LastComplaint(lines []string) string {
+	for _, line := range slices.Backward(lines) {
+		if klogError.MatchString(line) || complaint.MatchString(line) {
+			line = strings.TrimSpace(klogError.ReplaceAllString(line, ""))
+			return strings.ToValidUTF8(line[:min(len(line), 400)], "")
+		}
+	}
+	return ""
+}

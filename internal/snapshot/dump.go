@@ -1,0 +1,176 @@
+package snapshot
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubetend/kubetend/internal/yamlfile"
+)
+
+const dumpLimit = 256 << 20
+
+// header is what every object and list starts with.
+type header struct {
+	Kind     string `json:"kind"`
+	Metadata struct {
+		Namespace string `json:"namespace"`
+		Name      string `json:"name"`
+	} `json:"metadata"`
+	Items []json.RawMessage `json:"items"`
+}
+
+// loader adds the objects of files to a snapshot.
+type loader struct {
+	*Snapshot
+	objects int
+}
+
+// Load reads manifests or the output of `kubectl get -o yaml|json` from a file,
+// a folder or, for "-", stdin.
+func Load(path string, stdin io.Reader) (*Snapshot, error) {
+	l := &loader{Snapshot: &Snapshot{Readings: map[string][]Reading{}}}
+	var err error
+	if path == "-" {
+		err = l.read("stdin", stdin)
+	} else {
+		err = l.walk(path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if l.objects == 0 {
+		return nil, fmt.Errorf("%s holds no Kubernetes objects; make a dump with: kubectl -n %s get nodes,ds,deploy,pods,cm,svc -o yaml", path, Namespace)
+	}
+	if len(l.Nodes) == 0 {
+		l.Gaps = append(l.Gaps, "the dump has no Nodes, which identify the distribution best")
+	}
+	if len(l.Pods) == 0 {
+		l.Gaps = append(l.Gaps, "the dump has no Pods, which show static pods, an add-on manager and what would restart")
+	}
+	for _, set := range l.DaemonSets {
+		set.Spec.UpdateStrategy.Type = cmp.Or(set.Spec.UpdateStrategy.Type, appsv1.RollingUpdateDaemonSetStrategyType)
+	}
+	return l.Snapshot, nil
+}
+
+func (l *loader) walk(root string) error {
+	info, err := os.Stat(root)
+	if err != nil {
+		return fmt.Errorf("--from: %w", err)
+	}
+	if !info.IsDir() {
+		return l.open(root)
+	}
+	return fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && path != "." && strings.HasPrefix(entry.Name(), "."):
+			return fs.SkipDir
+		case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
+			return l.open(filepath.Join(root, path))
+		}
+		return nil
+	})
+}
+
+func (l *loader) open(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(l.read(path, file), file.Close())
+}
+
+func (l *loader) read(name string, r io.Reader) error {
+	documents, err := yamlfile.Read(name, r, dumpLimit)
+	if err != nil {
+		return err
+	}
+	for _, document := range documents {
+		if err := l.add(name, "", document.JSON); err != nil {
+			return fmt.Errorf("%s: %w", document.Where(), err)
+		}
+	}
+	return nil
+}
+
+// add takes an object or a list. The items of a typed list carry no kind of their own.
+func (l *loader) add(file, kind string, raw json.RawMessage) error {
+	var head header
+	if json.Unmarshal(raw, &head) != nil || head.Kind == "" && kind == "" {
+		l.Gaps = append(l.Gaps, file+" holds a document that is no Kubernetes object")
+		return nil //nolint:nilerr // other files often lie beside manifests
+	}
+	kind = cmp.Or(head.Kind, kind)
+	if itemKind, isList := strings.CutSuffix(kind, "List"); isList {
+		for _, item := range head.Items {
+			if err := l.add(file, itemKind, item); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	l.objects++
+	replaced, err := l.keep(kind, head.Metadata.Namespace, raw)
+	if err != nil {
+		return fmt.Errorf("%s %s: %w", kind, head.Metadata.Name, err)
+	}
+	if replaced {
+		l.Gaps = append(l.Gaps, fmt.Sprintf("%s %s is in the dump more than once; the one in %s counts", kind, head.Metadata.Name, filepath.Base(file)))
+	}
+	return nil
+}
+
+func (l *loader) keep(kind, namespace string, raw json.RawMessage) (replaced bool, err error) {
+	if kind == "PodMonitor" || kind == "ServiceMonitor" {
+		monitor := &unstructured.Unstructured{}
+		l.Monitors = append(l.Monitors, monitor)
+		return false, monitor.UnmarshalJSON(raw)
+	}
+	if namespace != "" && namespace != Namespace {
+		return false, nil
+	}
+	switch kind {
+	case "Node":
+		return decode(raw, "", &l.Nodes)
+	case "ClusterRole":
+		return decode(raw, "", &l.ClusterRoles)
+	case "ClusterRoleBinding":
+		return decode(raw, "", &l.ClusterRoleBindings)
+	case "DaemonSet":
+		return decode(raw, Namespace, &l.DaemonSets)
+	case "Deployment":
+		return decode(raw, Namespace, &l.Deployments)
+	case "Pod":
+		return decode(raw, Namespace, &l.Pods)
+	case "Service":
+		return decode(raw, Namespace, &l.Services)
+	case "ConfigMap":
+		return decode(raw, Namespace, &l.ConfigMaps)
+	case "PodDisruptionBudget":
+		return decode(raw, Namespace, &l.Budgets)
+	}
+	return false, nil
+}
+
+func decode[T metav1.Object](raw json.RawMessage, namespace string, into *[]T) (replaced bool, err error) {
+	var obj T
+	if err := json.Unmarshal(raw, &obj); err != nil {
+		return false, err
+	}
+	obj.SetNamespace(namespace)
+	return insert(into, obj), nil
+}

@@ -1,0 +1,103 @@
+// Package snapshot holds the objects that a plan is made from, read from the API or from a dump.
+package snapshot
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// Namespace is where distributions put their add-ons.
+const Namespace = metav1.NamespaceSystem
+
+// Snapshot is a cluster at one moment. Its lists are sorted by name.
+type Snapshot struct {
+	// Live is false for a dump, where the absence of an object proves nothing.
+	Live bool
+	// Server and Version are the API server's address and gitVersion, if live.
+	Server, Version string
+
+	Nodes       []*corev1.Node
+	DaemonSets  []*appsv1.DaemonSet
+	Deployments []*appsv1.Deployment
+	Pods        []*corev1.Pod
+	Services    []*corev1.Service
+	Budgets     []*policyv1.PodDisruptionBudget
+	// ConfigMaps of a live cluster are only those that were asked for.
+	ConfigMaps          []*corev1.ConfigMap
+	ClusterRoles        []*rbacv1.ClusterRole
+	ClusterRoleBindings []*rbacv1.ClusterRoleBinding
+	// Monitors are Prometheus Operator's PodMonitors and ServiceMonitors, of any namespace.
+	Monitors []*unstructured.Unstructured
+	// NoMonitorAPI is set where the cluster does not serve PodMonitors.
+	NoMonitorAPI bool
+
+	// Readings holds, by add-on, what its processes said.
+	Readings map[string][]Reading
+	// Gaps says what could not be read.
+	Gaps []string
+}
+
+// Reading is what one process said about itself.
+type Reading struct {
+	Node, Pod string
+	// Values are in the add-on's own terms. They are nil if the process gave none.
+	Values map[string]json.RawMessage
+	// Fault says what is wrong with the process, or why it could not be asked.
+	Fault string
+	// Unreachable means that the way to the process is closed, so nothing is known of it.
+	Unreachable bool
+}
+
+// ConfigMap returns the named ConfigMap, or nil.
+func (s *Snapshot) ConfigMap(name string) *corev1.ConfigMap { return Named(s.ConfigMaps, name) }
+
+// Node returns the named node, or nil.
+func (s *Snapshot) Node(name string) *corev1.Node { return Named(s.Nodes, name) }
+
+// PodsOf returns the pods that a workload's selector matches, but for those that are ending or have ended.
+func (s *Snapshot) PodsOf(selector *metav1.LabelSelector) []*corev1.Pod {
+	matcher, err := metav1.LabelSelectorAsSelector(selector)
+	if err != nil {
+		return nil
+	}
+	var pods []*corev1.Pod
+	for _, pod := range s.Pods {
+		ended := pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
+		if !ended && matcher.Matches(labels.Set(pod.Labels)) {
+			pods = append(pods, pod)
+		}
+	}
+	return pods
+}
+
+// Named finds an object in one of a snapshot's lists, or returns nil.
+func Named[T metav1.Object](list []T, name string) (found T) {
+	if i, ok := slices.BinarySearchFunc(list, name, compareName); ok {
+		return list[i]
+	}
+	return found
+}
+
+// insert puts obj in its place in a sorted list, and reports whether it replaced a namesake.
+func insert[T metav1.Object](list *[]T, obj T) bool {
+	i, found := slices.BinarySearchFunc(*list, obj.GetName(), compareName)
+	if found {
+		(*list)[i] = obj
+	} else {
+		*list = slices.Insert(*list, i, obj)
+	}
+	return found
+}
+
+func compareName[T metav1.Object](obj T, name string) int {
+	return strings.Compare(obj.GetName(), name)
+}
