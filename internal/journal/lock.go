@@ -1,0 +1,183 @@
+package journal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/kubetend/kubetend/internal/kube"
+	"github.com/kubetend/kubetend/internal/object"
+)
+
+const (
+	leaseName = "kubetend"
+	// A holder stops writing at writeWindow; a rival waits out leaseDuration. The gap covers requests in flight.
+	leaseDuration = 14 * time.Second
+	writeWindow   = 11 * time.Second
+	renewEvery    = time.Second
+)
+
+// Lock is the right to write. It differs from client-go's leader election in
+// that it is asked before every write, and refuses a live rival instead of queueing.
+type Lock struct {
+	leases coordinationclient.LeaseInterface
+	holder string
+	lose   context.CancelCauseFunc
+	// held ends when the lock is lost or released.
+	held    context.Context
+	stopped chan struct{}
+
+	mu      sync.Mutex
+	renewed time.Time
+}
+
+// Acquire takes the lock. It refuses if the holder is alive, and calls waiting before it waits for one that may not be.
+func Acquire(ctx context.Context, client *kube.Client, holder string, waiting func(holder string)) (*Lock, error) {
+	lock := &Lock{leases: client.CoordinationV1().Leases(Namespace), holder: holder, stopped: make(chan struct{})}
+	lease, err := waitOut(ctx, lock.leases, waiting)
+	if err != nil {
+		return nil, err
+	}
+	now := metav1.NowMicro()
+	lease.Spec = coordinationv1.LeaseSpec{
+		HolderIdentity: &holder, LeaseDurationSeconds: new(int32(leaseDuration / time.Second)), AcquireTime: &now, RenewTime: &now,
+	}
+	err = kube.Retry(ctx, func(ctx context.Context) error { return lock.take(ctx, client, lease) })
+	if err != nil {
+		return nil, fmt.Errorf("take the lock: %w", err)
+	}
+	lock.renewed = now.Time
+	lock.held, lock.lose = context.WithCancelCause(context.WithoutCancel(ctx))
+	go lock.keep()
+	return lock, nil
+}
+
+func (l *Lock) take(ctx context.Context, client *kube.Client, lease *coordinationv1.Lease) (err error) {
+	if lease.ResourceVersion != "" {
+		_, err = l.leases.Update(ctx, lease, metav1.UpdateOptions{})
+	} else if _, err = l.leases.Create(ctx, lease, metav1.CreateOptions{}); apierrors.IsNotFound(err) {
+		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: Namespace, Labels: object.OwnLabels()}}
+		if _, err = client.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
+			return fmt.Errorf("create namespace %s: %w", Namespace, err)
+		}
+		_, err = l.leases.Create(ctx, lease, metav1.CreateOptions{})
+	}
+	if apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) {
+		current, getErr := l.leases.Get(ctx, leaseName, metav1.GetOptions{})
+		switch {
+		case getErr != nil:
+			return getErr
+		case holderOf(current) == l.holder:
+			return nil // the reply to an earlier attempt was lost
+		case current.ResourceVersion != lease.ResourceVersion:
+			return busy(current)
+		}
+	}
+	return err
+}
+
+// waitOut returns the Lease to write once nobody renews it. It trusts no other machine's clock.
+func waitOut(ctx context.Context, leases coordinationclient.LeaseInterface, waiting func(string)) (*coordinationv1.Lease, error) {
+	var first *coordinationv1.Lease
+	var deadline time.Time
+	for {
+		lease, err := kube.Fetch(ctx, func(ctx context.Context) (*coordinationv1.Lease, error) {
+			return leases.Get(ctx, leaseName, metav1.GetOptions{})
+		})
+		switch {
+		case apierrors.IsNotFound(err) && first != nil:
+			return nil, fmt.Errorf("%s was changing this cluster and has just finished; look at kubetend history, then run again", holderOf(first))
+		case apierrors.IsNotFound(err):
+			return &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: leaseName, Labels: object.OwnLabels()}}, nil
+		case err != nil:
+			return nil, fmt.Errorf("read the lock: %w", err)
+		case holderOf(lease) == "":
+			return lease, nil
+		case first == nil:
+			first, deadline = lease, time.Now().Add(leaseDuration)
+			waiting(holderOf(lease))
+		case lease.ResourceVersion != first.ResourceVersion:
+			return nil, busy(lease)
+		case time.Now().After(deadline):
+			return lease, nil
+		}
+		if err := kube.Sleep(ctx, 200*time.Millisecond); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func holderOf(lease *coordinationv1.Lease) string { return ptr.Deref(lease.Spec.HolderIdentity, "") }
+
+func busy(lease *coordinationv1.Lease) error {
+	return fmt.Errorf("%s is changing this cluster right now; wait for it to finish, then run again", holderOf(lease))
+}
+
+// Held is a context that ends when the lock does.
+func (l *Lock) Held() context.Context { return l.held }
+
+// Check returns an error from the moment that a rival might hold the lock. A lapse is final.
+func (l *Lock) Check() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	// The monotonic clock stands still while a laptop sleeps; the wall clock does not.
+	if age := max(time.Since(l.renewed), time.Since(l.renewed.Round(0))); age > writeWindow {
+		l.lose(fmt.Errorf("%w: it was not renewed for %s", kube.ErrFenced, age.Round(time.Second)))
+	}
+	return context.Cause(l.held)
+}
+
+func (l *Lock) keep() {
+	defer close(l.stopped)
+	for kube.Sleep(l.held, renewEvery) == nil {
+		_ = l.renew() // Check notices when renewals keep failing
+	}
+}
+
+func (l *Lock) renew() error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(l.held), 3*time.Second)
+	defer cancel()
+	lease, err := l.own(ctx)
+	if err != nil {
+		return err
+	}
+	now := metav1.NowMicro()
+	lease.Spec.RenewTime = &now
+	if _, err := l.leases.Update(ctx, lease, metav1.UpdateOptions{}); err != nil {
+		return err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.renewed = now.Time
+	return nil
+}
+
+// own reads the Lease, if it is still ours to write.
+func (l *Lock) own(ctx context.Context) (*coordinationv1.Lease, error) {
+	lease, err := l.leases.Get(ctx, leaseName, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) || err == nil && holderOf(lease) != l.holder {
+		l.lose(fmt.Errorf("%w: someone else removed or took its Lease", kube.ErrFenced))
+	}
+	return lease, errors.Join(l.Check(), err)
+}
+
+// Release gives the lock up. If that fails, the next writer waits it out.
+func (l *Lock) Release() {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(l.held), 5*time.Second)
+	defer cancel()
+	lease, err := l.own(ctx)
+	l.lose(fmt.Errorf("%w: it was released", kube.ErrFenced))
+	<-l.stopped
+	if err == nil {
+		_ = l.leases.Delete(ctx, leaseName, *metav1.NewPreconditionDeleteOptions(string(lease.UID)))
+	}
+}

@@ -1,0 +1,160 @@
+// Package journal stores, in the cluster, what kubetend is about to do and what
+// it did, and admits one writer at a time.
+package journal
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kubetend/kubetend/api/v1alpha1"
+	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/setting"
+)
+
+// Format is the version of the stored form that this release writes.
+const Format = 1
+
+// Kind is what a revision was made for.
+type Kind string
+
+// The kinds.
+const (
+	Apply    Kind = "apply"
+	Rollback Kind = "rollback"
+	// Repair restores the declaration in force. It is stored only while it is unfinished.
+	Repair Kind = "repair"
+)
+
+// Status is how far a revision got.
+type Status string
+
+// The statuses.
+const (
+	Running Status = "running"
+	Undoing Status = "undoing"
+	Applied Status = "applied"
+	Undone  Status = "undone"
+	// PartlyUndone means that another writer got in the way of the undo.
+	PartlyUndone Status = "partly-undone"
+)
+
+// State is what kubetend answers for at one time.
+type State struct {
+	// Head is the apply that a rollback would undo, or 0.
+	Head        int           `json:"head"`
+	Declaration v1alpha1.Spec `json:"declaration"`
+	// Holds are by add-on. Every revision carries all of them, so pruning loses no original value.
+	Holds map[string][]setting.Hold `json:"holds,omitempty"`
+}
+
+// Revision is one run of the executor.
+type Revision struct {
+	Number int    `json:"number"`
+	Kind   Kind   `json:"kind"`
+	Status Status `json:"status"`
+	By     string `json:"by"`
+
+	Before State `json:"before"`
+	After  State `json:"after"`
+	// Changes are by add-on.
+	Changes map[string][]setting.Change `json:"changes,omitempty"`
+
+	Steps []plan.Step `json:"steps,omitempty"`
+	// Begun counts the steps that may have had an effect; the last may be incomplete.
+	Begun int `json:"begun"`
+	// UndoBegun counts likewise in the undo of those steps.
+	UndoBegun     int  `json:"undoBegun,omitempty"`
+	AllowUnproven bool `json:"allowUnproven,omitempty"`
+
+	Unproven  []string `json:"unproven,omitempty"`
+	Failure   string   `json:"failure,omitempty"`
+	Leftovers []string `json:"leftovers,omitempty"`
+	// Contested is set when the undo met another writer's value.
+	Contested bool `json:"contested,omitempty"`
+
+	// Started is by the API server's clock.
+	Started time.Time `json:"-"`
+
+	resourceVersion string
+}
+
+// Finished reports whether nothing remains to be run.
+func (r *Revision) Finished() bool { return r.Status != Running && r.Status != Undoing }
+
+// History is the stored revisions, oldest first.
+type History []*Revision
+
+// Unfinished returns the revision that a crash interrupted, or nil.
+func (h History) Unfinished() *Revision {
+	if len(h) > 0 && !h[len(h)-1].Finished() {
+		return h[len(h)-1]
+	}
+	return nil
+}
+
+// InForce returns the latest revision that left something behind, or nil.
+func (h History) InForce() *Revision {
+	for _, r := range slices.Backward(h) {
+		if r.Status == Applied || r.Status == PartlyUndone {
+			return r
+		}
+	}
+	return nil
+}
+
+// State returns what kubetend answers for now.
+func (h History) State() State {
+	if r := h.InForce(); r != nil {
+		return r.After
+	}
+	return State{}
+}
+
+// Next returns the number of the next revision.
+func (h History) Next() int {
+	if len(h) == 0 {
+		return 1
+	}
+	return h[len(h)-1].Number + 1
+}
+
+// Get returns a revision, or nil.
+func (h History) Get(number int) *Revision {
+	if i := slices.IndexFunc(h, func(r *Revision) bool { return r.Number == number }); i >= 0 {
+		return h[i]
+	}
+	return nil
+}
+
+// Chain returns the kept applies that have not been rolled back, oldest first.
+func (h History) Chain() History {
+	var chain History
+	for r := h.Get(h.State().Head); r != nil && !slices.Contains(chain, r); r = h.Get(r.Before.Head) {
+		chain = append(chain, r)
+	}
+	slices.Reverse(chain)
+	return chain
+}
+
+// Since returns the applies to undo, oldest first, to return to the state that a revision left.
+func (h History) Since(number int) (History, error) {
+	head := number
+	if r := h.Get(number); r != nil && r.Kind == Rollback && r.Status == Applied {
+		head = r.After.Head
+	}
+	chain := h.Chain()
+	if head == h.State().Head {
+		return nil, nil
+	}
+	if i := slices.IndexFunc(chain, func(r *Revision) bool { return r.Before.Head == head }); i >= 0 {
+		return chain[i:], nil
+	}
+	switch {
+	case number >= h.Next():
+		return nil, fmt.Errorf("there is no revision %d; kubetend history lists them", number)
+	case h.Get(number) == nil:
+		return nil, fmt.Errorf("revision %d is no longer kept; to give every setting back, apply an empty add-on such as --set 'kubeProxy={}'", number)
+	}
+	return nil, fmt.Errorf("revision %d failed or was rolled back, so there is no way back to it; apply its declaration again (kubetend history -o yaml shows it)", number)
+}

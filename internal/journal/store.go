@@ -1,0 +1,166 @@
+package journal
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubetend/kubetend/internal/kube"
+	"github.com/kubetend/kubetend/internal/object"
+)
+
+// Namespace holds the journal and the lock.
+const Namespace = "kubetend-system"
+
+const (
+	secretType = "kubetend.dev/revision"
+	dataKey    = "revision.json.gz"
+
+	keptApplies = 20
+	keptOthers  = 10
+)
+
+// Permissions are what a writer needs for the journal and the lock, once the namespace exists.
+func Permissions() []kube.Permission {
+	var needed []kube.Permission
+	for _, verb := range []string{"get", "create", "update", "delete"} {
+		needed = append(needed,
+			kube.Permission{Verb: verb, Resource: "secrets", Namespace: Namespace},
+			kube.Permission{Verb: verb, Group: "coordination.k8s.io", Resource: "leases", Namespace: Namespace})
+	}
+	return needed
+}
+
+// Load reads all revisions.
+func Load(ctx context.Context, client *kube.Client) (History, error) {
+	secrets, err := kube.Fetch(ctx, func(ctx context.Context) (*corev1.SecretList, error) {
+		return client.CoreV1().Secrets(Namespace).List(ctx, metav1.ListOptions{FieldSelector: "type=" + secretType})
+	})
+	if err != nil {
+		return nil, fmt.Errorf("read the journal: %w", err)
+	}
+	var history History
+	for i := range secrets.Items {
+		revision, err := decode(&secrets.Items[i])
+		if err != nil {
+			return nil, fmt.Errorf("journal Secret %s/%s: %w", Namespace, secrets.Items[i].Name, err)
+		}
+		history = append(history, revision)
+	}
+	slices.SortFunc(history, func(a, b *Revision) int { return a.Number - b.Number })
+	return history, nil
+}
+
+// Save creates or updates a revision. It fails if anyone else has written it since it was read.
+func Save(ctx context.Context, client *kube.Client, r *Revision) error {
+	secret, err := encode(r)
+	if err != nil {
+		return err
+	}
+	secrets := client.CoreV1().Secrets(Namespace)
+	stored, err := kube.Fetch(ctx, func(ctx context.Context) (stored *corev1.Secret, err error) {
+		if r.resourceVersion == "" {
+			stored, err = secrets.Create(ctx, secret, metav1.CreateOptions{})
+		} else {
+			stored, err = secrets.Update(ctx, secret, metav1.UpdateOptions{})
+		}
+		if !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
+			return stored, err
+		}
+		// The reply to an earlier attempt may have been lost.
+		current, getErr := secrets.Get(ctx, secret.Name, metav1.GetOptions{})
+		switch {
+		case getErr != nil:
+			return nil, getErr
+		case bytes.Equal(current.Data[dataKey], secret.Data[dataKey]):
+			return current, nil
+		case current.ResourceVersion == r.resourceVersion:
+			return nil, err
+		}
+		return nil, errors.New("another writer has changed it")
+	})
+	if err != nil {
+		return fmt.Errorf("write revision %d to the journal: %w", r.Number, err)
+	}
+	r.resourceVersion, r.Started = stored.ResourceVersion, stored.CreationTimestamp.Time
+	return nil
+}
+
+// Prune folds finished repairs into the revision that they repaired, and drops the oldest revisions.
+func Prune(ctx context.Context, client *kube.Client) error {
+	history, err := Load(ctx, client)
+	if err != nil {
+		return err
+	}
+	var kept, dropped History
+	for _, r := range history {
+		repaired := kept.InForce()
+		if r.Kind != Repair || repaired == nil || r.Status != Applied && r.Status != Undone {
+			kept = append(kept, r)
+			continue
+		}
+		if r.Status == Applied {
+			repaired.After.Holds = r.After.Holds
+			if err := Save(ctx, client, repaired); err != nil {
+				return err
+			}
+		}
+		dropped = append(dropped, r)
+	}
+	chain := kept.Chain()
+	chain = chain[max(0, len(chain)-keptApplies):]
+	for _, r := range kept[:max(0, len(kept)-keptOthers)] {
+		if r != kept.InForce() && !slices.Contains(chain, r) {
+			dropped = append(dropped, r)
+		}
+	}
+	for _, r := range dropped {
+		if err := client.CoreV1().Secrets(Namespace).Delete(ctx, secretName(r), metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
+			return fmt.Errorf("prune revision %d: %w", r.Number, err)
+		}
+	}
+	return nil
+}
+
+func secretName(r *Revision) string { return "revision-" + strconv.Itoa(r.Number) }
+
+func encode(r *Revision) (*corev1.Secret, error) {
+	var packed bytes.Buffer
+	writer := gzip.NewWriter(&packed)
+	if err := errors.Join(json.NewEncoder(writer).Encode(r), writer.Close()); err != nil {
+		return nil, fmt.Errorf("encode revision %d: %w", r.Number, err)
+	}
+	return &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Name: secretName(r), Namespace: Namespace, Labels: object.OwnLabels(), ResourceVersion: r.resourceVersion},
+		Type:       secretType,
+		Data:       map[string][]byte{"format": []byte(strconv.Itoa(Format)), dataKey: packed.Bytes()},
+	}, nil
+}
+
+func decode(secret *corev1.Secret) (*Revision, error) {
+	if format, _ := strconv.Atoi(string(secret.Data["format"])); format > Format {
+		return nil, fmt.Errorf("it has format %d and this kubetend reads up to %d; upgrade kubetend", format, Format)
+	}
+	revision := &Revision{Started: secret.CreationTimestamp.Time, resourceVersion: secret.ResourceVersion}
+	reader, err := gzip.NewReader(bytes.NewReader(secret.Data[dataKey]))
+	if err == nil {
+		err = json.NewDecoder(io.LimitReader(reader, 64<<20)).Decode(revision)
+	}
+	if err == nil && (revision.Begun < 0 || revision.Begun > len(revision.Steps) || revision.UndoBegun < 0) {
+		err = errors.New("its progress lies outside its steps")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("it is damaged (%w); restore it from a backup, or delete it to give up that revision", err)
+	}
+	return revision, nil
+}

@@ -1,0 +1,116 @@
+package rollout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kubetend/kubetend/internal/kube"
+	"github.com/kubetend/kubetend/internal/plan"
+)
+
+// endpointLag is how long proxies may still send to a pod that has begun to end; their least sync period is 1 s.
+const endpointLag = 1500 * time.Millisecond
+
+// deploymentRoll follows a Deployment's controller and proves each new pod.
+type deploymentRoll struct {
+	*Executor
+	*plan.Roll
+	deployment *workload
+	trials     map[types.UID]*trial
+	// proven holds each proven pod's restart count at the time.
+	proven  map[types.UID]int32
+	summary string
+}
+
+// tally is one look at the pods.
+type tally struct {
+	proven, old int
+	// waitingFor is a pod that is not proven yet, and missing what it lacks.
+	waitingFor *corev1.Pod
+	missing    error
+}
+
+func (e *Executor) rollDeployment(ctx context.Context, roll *plan.Roll) (err error) {
+	start, timeout := time.Now(), roll.Timeout.Duration
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	d := &deploymentRoll{Executor: e, Roll: roll, trials: map[types.UID]*trial{}, proven: map[types.UID]int32{}}
+	if d.deployment, err = e.observe(ctx, roll.Workload, timeout); err != nil {
+		return err
+	}
+	watch, err := watchPods(ctx, e.Client, roll.Workload.Namespace, d.deployment.Spec.Selector, timeout)
+	if err != nil {
+		return err
+	}
+	best, progress, lastOld := 0, start, time.Time{}
+	for {
+		pods, change := watch.on(anyNode)
+		now, err := d.look(ctx, pods)
+		if err != nil {
+			return err
+		}
+		if now.old > 0 {
+			lastOld = time.Now()
+		}
+		if now.proven > best {
+			best, progress = now.proven, time.Now()
+		}
+		// An autoscaler may change the replicas at any time.
+		if d.deployment, err = e.sameTemplate(ctx, roll.Workload, d.deployment, timeout); err != nil {
+			return err
+		}
+		subject := fmt.Sprintf("%d/%d pods", now.proven, d.deployment.Spec.Replicas)
+		if now.proven >= d.deployment.Spec.Replicas && now.old == 0 {
+			if err := kube.Sleep(ctx, time.Until(lastOld.Add(endpointLag))); err != nil {
+				return err
+			}
+			e.report(Event{Mark: Done, Subject: subject, Detail: d.summary, Elapsed: time.Since(start)})
+			return nil
+		}
+		if time.Since(progress) > timeout {
+			return fmt.Errorf("%s, %s: %w", roll.Workload, subject, (&trial{Executor: e, proof: roll.Proof}).timedOut(ctx, now.waitingFor, timeout, now.missing))
+		}
+		e.report(Event{Mark: Working, Subject: subject, Detail: now.missing.Error()})
+		if err := await(ctx, change, 300*time.Millisecond); err != nil {
+			return err
+		}
+	}
+}
+
+func (d *deploymentRoll) look(ctx context.Context, pods []*corev1.Pod) (tally, error) {
+	now := tally{missing: errors.New("waiting for the Deployment's controller to replace the pods")}
+	for _, pod := range pods {
+		status := kube.ContainerStatus(pod, d.Proof.Container)
+		restarts, proven := d.proven[pod.UID]
+		switch {
+		case pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodFailed && !d.deployment.current(pod):
+		case pod.Status.Phase == corev1.PodFailed && pod.CreationTimestamp.Time.Before(d.Revision.Started):
+		case !d.deployment.current(pod):
+			now.old++
+		case proven && restarts == status.RestartCount && status.State.Running != nil:
+			now.proven++
+		case d.undoing() && d.untouched(pod, d.Proof.Container) && !kube.PodReady(pod):
+			now.proven++ // it was like that before
+		default:
+			if d.trials[pod.UID] == nil {
+				d.trials[pod.UID] = &trial{Executor: d.Executor, proof: d.Proof}
+			}
+			evidence, err := d.trials[pod.UID].ask(ctx, pod)
+			switch {
+			case disproven(err):
+				return now, fmt.Errorf("pod %s: %w", pod.Name, err)
+			case err != nil:
+				now.waitingFor, now.missing = pod, err
+			default:
+				d.proven[pod.UID], d.summary = status.RestartCount, evidence.Summary
+				now.proven++
+			}
+		}
+	}
+	return now, nil
+}

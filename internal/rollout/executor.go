@@ -1,0 +1,192 @@
+// Package rollout is the one executor: it runs a revision's steps, records its
+// progress in the journal, and undoes them if one fails.
+package rollout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kubetend/kubetend/internal/journal"
+	"github.com/kubetend/kubetend/internal/kube"
+	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/probe"
+)
+
+// Prover asks one pod's process, once, whether it is as proof expects.
+type Prover func(ctx context.Context, client *kube.Client, pod *corev1.Pod, proof plan.Proof) (probe.Evidence, error)
+
+// Mark says what kind of news an event is.
+type Mark int
+
+// The marks. Working is passing news; the others stand.
+const (
+	Working Mark = iota
+	Done
+	Failed
+	Warning
+	Undoing
+)
+
+// Event is a piece of progress.
+type Event struct {
+	Mark            Mark
+	Subject, Detail string
+	Elapsed         time.Duration
+}
+
+// Executor runs one revision.
+type Executor struct {
+	// Client is fenced by the lock.
+	Client *kube.Client
+	// Held ends when the lock does. Undo runs under it, so that Ctrl-C cannot cut it short.
+	Held     context.Context
+	Prove    Prover
+	Report   func(Event)
+	Revision *journal.Revision
+
+	mu sync.Mutex
+}
+
+// Run takes the revision as far as it can; its Status says where that is. An
+// error means that it is still unfinished, and the next command must see to it.
+func (e *Executor) Run(ctx context.Context) error {
+	r := e.Revision
+	if r.Status == journal.Undoing {
+		return e.undo()
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(e.Held, func() { cancel(context.Cause(e.Held)) })()
+
+	err := e.forward(ctx)
+	if err == nil {
+		r.Status = journal.Applied
+		return e.save()
+	}
+	if lost := context.Cause(e.Held); lost != nil {
+		return lost
+	}
+	if ctx.Err() != nil {
+		err = errors.New("interrupted")
+	}
+	e.report(Event{Mark: Failed, Detail: err.Error()})
+	return e.Abandon(err.Error())
+}
+
+// Abandon undoes the steps that have begun.
+func (e *Executor) Abandon(why string) error {
+	if r := e.Revision; r.Status != journal.Undoing {
+		r.Status, r.Failure, r.Unproven = journal.Undoing, why, nil
+	}
+	return e.undo()
+}
+
+func (e *Executor) forward(ctx context.Context) error {
+	r := e.Revision
+	resumed := r.Begun - 1
+	for i := max(resumed, 0); i < len(r.Steps); i++ {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		r.Begun = i + 1
+		if err := e.save(); err != nil {
+			return err
+		}
+		err := e.run(ctx, r.Steps[i])
+		var conflict *conflictError
+		if errors.As(err, &conflict) && i != resumed {
+			r.Begun = i // it wrote nothing, so what is there is not ours to undo
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return e.confirmWrites(ctx, r.Steps)
+}
+
+// undo goes on past what it cannot mend, since every later step still repairs something.
+func (e *Executor) undo() error {
+	r := e.Revision
+	e.report(Event{Mark: Undoing, Detail: fmt.Sprintf("undoing revision %d", r.Number)})
+	steps := plan.Undo(r.Steps[:r.Begun])
+	for i := max(r.UndoBegun-1, 0); i < len(steps); i++ {
+		r.UndoBegun = i + 1
+		if err := e.save(); err != nil {
+			return err
+		}
+		err := e.run(e.Held, steps[i])
+		var conflict *conflictError
+		switch {
+		case err == nil:
+			continue
+		case e.Held.Err() != nil:
+			return context.Cause(e.Held)
+		case errors.As(err, &conflict):
+			r.Contested = true
+		case steps[i].Roll == nil:
+			return fmt.Errorf("undo: %w", err)
+		}
+		e.report(Event{Mark: Failed, Detail: err.Error()})
+		r.Leftovers = append(r.Leftovers, err.Error())
+	}
+	r.Status = journal.Undone
+	if r.Contested {
+		// Some of its values may still be there, so their originals stay on record.
+		r.Status, r.After.Declaration = journal.PartlyUndone, r.Before.Declaration
+	}
+	return e.save()
+}
+
+func (e *Executor) run(ctx context.Context, step plan.Step) error {
+	switch {
+	case step.Write != nil:
+		return e.write(ctx, step.Write)
+	case step.Create != nil:
+		return e.create(ctx, step.Create)
+	case step.Delete != nil:
+		return e.delete(ctx, step.Delete)
+	case step.Rehearse != nil:
+		return e.rehearse(ctx, step.Rehearse)
+	case step.Sweep != nil:
+		return e.sweep(ctx, step.Sweep)
+	case step.Checkpoint != nil:
+		return nil
+	case step.Roll != nil && step.Roll.Workload.Kind == "Deployment":
+		return e.rollDeployment(ctx, step.Roll)
+	case step.Roll != nil:
+		return e.rollDaemonSet(ctx, step.Roll)
+	case step.Tidy != nil:
+		if err := e.tidy(ctx, *step.Tidy); err != nil {
+			e.report(Event{Mark: Warning, Detail: fmt.Sprintf("the history of %s keeps a passing template; do not kubectl rollout undo to it: %v", step.Tidy, err)})
+		}
+		return nil
+	}
+	return errors.New("the journal holds a step that this kubetend does not know; upgrade kubetend")
+}
+
+func (e *Executor) undoing() bool { return e.Revision.Status == journal.Undoing }
+
+func (e *Executor) save() error { return journal.Save(e.Held, e.Client, e.Revision) }
+
+func (e *Executor) report(event Event) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.Report(event)
+}
+
+// doubt records something that the result cannot vouch for.
+func (e *Executor) doubt(what string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if r := e.Revision; !slices.Contains(r.Unproven, what) && len(r.Unproven) < maxDoubts {
+		r.Unproven = append(r.Unproven, what)
+	}
+}
+
+const maxDoubts = 20

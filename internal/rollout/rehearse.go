@@ -1,0 +1,89 @@
+package rollout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubetend/kubetend/internal/kube"
+	"github.com/kubetend/kubetend/internal/object"
+	"github.com/kubetend/kubetend/internal/plan"
+)
+
+func (e *Executor) rehearse(ctx context.Context, r *plan.Rehearsal) error {
+	start := time.Now()
+	e.report(Event{Mark: Working, Subject: "rehearsal", Detail: "starting a " + r.Proof.Addon + " pod that serves nothing"})
+	if err := e.sweep(ctx, r); err != nil {
+		return err
+	}
+	for _, configMap := range r.ConfigMaps {
+		if err := e.create(ctx, object.Manifest(configMap)); err != nil {
+			return err
+		}
+	}
+	err := kube.Retry(uncut(ctx), func(ctx context.Context) error {
+		_, err := e.Client.CoreV1().Pods(r.Pod.Namespace).Create(ctx, r.Pod, metav1.CreateOptions{})
+		return err
+	})
+	if err != nil && !apierrors.IsAlreadyExists(err) {
+		return fmt.Errorf("rehearsal: %w", err)
+	}
+	summary, err := e.watchRehearsal(ctx, r)
+	if err != nil {
+		return fmt.Errorf("rehearsal: %w", err)
+	}
+	e.report(Event{Mark: Done, Subject: "rehearsal", Detail: summary, Elapsed: time.Since(start)})
+	return e.sweep(ctx, r)
+}
+
+func (e *Executor) watchRehearsal(ctx context.Context, r *plan.Rehearsal) (string, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	watch, err := watchPods(ctx, e.Client, r.Pod.Namespace, &metav1.LabelSelector{MatchLabels: r.Pod.Labels}, r.Timeout.Duration)
+	if err != nil {
+		return "", err
+	}
+	trial, deadline := &trial{Executor: e, proof: r.Proof}, time.Now().Add(r.Timeout.Duration)
+	for {
+		pods, change := watch.on(anyNode)
+		var pod *corev1.Pod
+		missing := errors.New("the pod is gone")
+		if i := slices.IndexFunc(pods, func(p *corev1.Pod) bool { return p.Name == r.Pod.Name }); i >= 0 {
+			pod = pods[i]
+			evidence, err := trial.ask(ctx, pod)
+			if err == nil || disproven(err) {
+				return evidence.Summary, err
+			}
+			missing = err
+		}
+		if time.Now().After(deadline) {
+			return "", trial.timedOut(ctx, pod, r.Timeout.Duration, missing)
+		}
+		e.report(Event{Mark: Working, Subject: "rehearsal", Detail: missing.Error()})
+		if err := await(ctx, change, trial.pause()); err != nil {
+			return "", err
+		}
+	}
+}
+
+func (e *Executor) sweep(ctx context.Context, r *plan.Rehearsal) error {
+	core := e.Client.CoreV1()
+	remove := func(deleteNamed func(context.Context, string, metav1.DeleteOptions) error, name string) error {
+		err := kube.Retry(uncut(ctx), func(ctx context.Context) error { return deleteNamed(ctx, name, *metav1.NewDeleteOptions(0)) })
+		if err != nil && !apierrors.IsNotFound(err) {
+			return fmt.Errorf("remove the rehearsal's %s: %w", name, err)
+		}
+		return nil
+	}
+	err := remove(core.Pods(r.Pod.Namespace).Delete, r.Pod.Name)
+	for _, configMap := range r.ConfigMaps {
+		err = errors.Join(err, remove(core.ConfigMaps(configMap.Namespace).Delete, configMap.Name))
+	}
+	return err
+}
