@@ -1,0 +1,100 @@
+// Package distro recognises Kubernetes distributions, and knows who owns their
+// add-ons, when an edit is reverted, and what their own settings are called.
+package distro
+
+import (
+	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/snapshot"
+)
+
+// Unknown is the name of a distribution that is not recognised. It works by shape.
+const Unknown = "unknown"
+
+// Distribution is a recognised cluster.
+type Distribution struct {
+	Name     string   `json:"name"`
+	Evidence []string `json:"evidence,omitempty"`
+
+	profile profile
+}
+
+// profile is what is known of one distribution.
+type profile struct {
+	name string
+	// marks identify it; any one is enough.
+	marks []mark
+	// likeness is weaker, and counts only in a dump without Nodes.
+	likeness []mark
+
+	embeddedProxy bool
+	// reconciles is set where a loop re-applies the objects labelled for kube-addon-manager.
+	reconciles bool
+
+	proxy, dns   Lifetime
+	proxySetting func(ProxySettings) plan.Hint
+	dnsSetting   func(DNSSettings) plan.Hint
+}
+
+// Lifetime says what a direct edit of an add-on survives and what ends it.
+type Lifetime struct {
+	Survives, EndedBy string
+	// WorkloadEndedBy is what ends an edit of the DaemonSet or Deployment, where that is more than EndedBy.
+	WorkloadEndedBy string
+}
+
+// profiles lists the specific before the general: many distributions are kubeadm underneath.
+func profiles() []profile {
+	return []profile{
+		talos(), rke2(), k3s(), k0s(), microK8s(), kOps(), gke(), aksEngine(), aks(), eks(),
+		kind(), minikube(), clusterAPI(), kubespray(), kubeadm(),
+	}
+}
+
+// ConfigMaps names those that recognition reads.
+func ConfigMaps() []string { return []string{kubeadmConfig} }
+
+// Recognise names the cluster's distribution, with the evidence.
+func Recognise(s *snapshot.Snapshot) Distribution {
+	for _, p := range profiles() {
+		if evidence := seen(s, p.marks); len(evidence) > 0 {
+			return Distribution{p.name, evidence, p}
+		}
+	}
+	if !s.Live && len(s.Nodes) == 0 {
+		for _, p := range profiles() {
+			if evidence := seen(s, p.likeness); len(evidence) > 0 {
+				return Distribution{p.name, append(evidence, "a likeness only, as the dump has no Nodes"), p}
+			}
+		}
+	}
+	unknown := Lifetime{EndedBy: "whatever installed the add-on, if it runs again"}
+	return Distribution{Name: Unknown, profile: profile{name: Unknown, proxy: unknown, dns: unknown}}
+}
+
+// EmbedsProxy reports whether kube-proxy is part of the distribution's own process.
+func (d Distribution) EmbedsProxy() bool { return d.profile.embeddedProxy }
+
+// ProxyLifetime says how long an edit of kube-proxy lasts.
+func (d Distribution) ProxyLifetime() Lifetime { return d.profile.proxy }
+
+// DNSLifetime says how long an edit of CoreDNS lasts.
+func (d Distribution) DNSLifetime() Lifetime { return d.profile.dns }
+
+// ProxySetting returns kube-proxy settings in the distribution's own terms.
+func (d Distribution) ProxySetting(settings ProxySettings) plan.Hint {
+	switch {
+	case d.profile.proxySetting != nil:
+		return d.profile.proxySetting(settings)
+	case settings.FromFile:
+		return plan.Hint{Where: "in the file that kube-proxy's --config names, on every node; then restart kube-proxy", Text: asYAML(settings.Config)}
+	}
+	return plan.Hint{Where: "on kube-proxy's command line, on every node (for a static pod, in its manifest)", Text: settings.flagLines("--")}
+}
+
+// DNSSetting returns CoreDNS settings in the distribution's own terms.
+func (d Distribution) DNSSetting(settings DNSSettings) plan.Hint {
+	if d.profile.dnsSetting != nil {
+		return d.profile.dnsSetting(settings)
+	}
+	return plan.Hint{Where: "in the manifests that the cluster's DNS is installed from", Text: settings.Corefile}
+}

@@ -1,0 +1,38 @@
+package distro
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/snapshot"
+)
+
+var eksEndpoint = regexp.MustCompile(`\.(eks\.amazonaws\.com(\.cn)?|api\.aws|amazonwebservices\.com\.cn)(:443)?/?$`)
+
+func eks() profile {
+	update := Lifetime{Survives: "control-plane upgrades", EndedBy: "an update of the managed add-on with OVERWRITE, or replacing the add-on's manifests"}
+	return profile{
+		name: "EKS",
+		marks: []mark{
+			when("an EKS endpoint", func(s *snapshot.Snapshot) bool { return eksEndpoint.MatchString(s.Server) }),
+			// EKS Anywhere has the same version suffix, but is kubeadm underneath.
+			when("a Kubernetes version with -eks-", func(s *snapshot.Snapshot) bool {
+				return strings.Contains(s.Version, "-eks-") && s.ConfigMap(kubeadmConfig) == nil
+			}),
+			nodeLabel("eks.amazonaws.com/nodegroup"),
+			workloadLabel("eks.amazonaws.com/component"),
+		},
+		proxy: update,
+		dns:   update,
+		proxySetting: func(s ProxySettings) plan.Hint {
+			return plan.Hint{
+				Where: "in the kube-proxy add-on's configurationValues; keep the rest by updating with --resolve-conflicts PRESERVE",
+				Text:  s.renamedYAML(map[string]string{"mode": "mode", "ipvs.scheduler": "ipvs.scheduler"}),
+			}
+		},
+		dnsSetting: func(s DNSSettings) plan.Hint {
+			return plan.Hint{Where: "in the coredns add-on's configurationValues", Text: asYAML(s.Corefile, "corefile")}
+		},
+	}
+}

@@ -1,0 +1,28 @@
+package distro
+
+import (
+	"slices"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/snapshot"
+)
+
+const kubeadmConfig = "kubeadm-config"
+
+func kubeadm() profile {
+	upgrade := Lifetime{Survives: "kubeadm upgrade", WorkloadEndedBy: "kubeadm upgrade"}
+	return profile{
+		name:  "kubeadm",
+		marks: []mark{configMap(kubeadmConfig)},
+		likeness: []mark{when("ClusterRoleBinding kubeadm:node-proxier", func(s *snapshot.Snapshot) bool {
+			return slices.ContainsFunc(s.ClusterRoleBindings, func(b *rbacv1.ClusterRoleBinding) bool { return b.Name == "kubeadm:node-proxier" })
+		})},
+		proxy: upgrade,
+		dns:   upgrade,
+		proxySetting: func(s ProxySettings) plan.Hint {
+			return plan.Hint{Where: "as a further document of the file for kubeadm init --config", Text: s.document()}
+		},
+	}
+}

@@ -1,0 +1,21 @@
+package distro
+
+import (
+	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/snapshot"
+)
+
+func microK8s() profile {
+	return profile{
+		name:  "MicroK8s",
+		marks: []mark{nodeLabel("microk8s.io/cluster")},
+		likeness: []mark{both(workloadLabel(addonManagerMode), when("ClusterRole coredns", func(s *snapshot.Snapshot) bool {
+			return snapshot.Named(s.ClusterRoles, "coredns") != nil
+		}))},
+		embeddedProxy: true,
+		dns:           Lifetime{EndedBy: "microk8s disable dns or enable dns"},
+		proxySetting: func(s ProxySettings) plan.Hint {
+			return plan.Hint{Where: "in /var/snap/microk8s/current/args/kube-proxy on every node; then snap restart microk8s", Text: s.flagLines("--")}
+		},
+	}
+}

@@ -1,0 +1,34 @@
+package distro
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kubetend/kubetend/internal/plan"
+)
+
+func talos() profile {
+	sync := Lifetime{Survives: "reboots and Talos upgrades", EndedBy: "talosctl upgrade-k8s"}
+	return profile{
+		name:  "Talos",
+		marks: []mark{anyNode("OS image Talos", func(n *corev1.Node) bool { return strings.HasPrefix(n.Status.NodeInfo.OSImage, "Talos") })},
+		likeness: []mark{anyVolume("ConfigMap kubeconfig-in-cluster mounted into an add-on", func(v corev1.Volume) bool {
+			return v.ConfigMap != nil && v.ConfigMap.Name == "kubeconfig-in-cluster"
+		})},
+		proxy: sync,
+		dns:   sync,
+		proxySetting: func(s ProxySettings) plan.Hint {
+			hint := plan.Hint{Where: "in every control-plane node's machine configuration"}
+			if s.FromFile {
+				hint.Text = "apiVersion: v1alpha1\nkind: KubeProxyConfig\n" + asYAML(s.Config, "config")
+			} else {
+				hint.Text = asYAML(s.Flags, "cluster", "proxy", "extraArgs") + noSettingFor(s.Unflagged)
+			}
+			return hint
+		},
+		dnsSetting: func(DNSSettings) plan.Hint {
+			return plan.Hint{Where: "nowhere: Talos has no setting for the Corefile, so apply again after talosctl upgrade-k8s"}
+		},
+	}
+}
