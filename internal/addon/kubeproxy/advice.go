@@ -1,0 +1,229 @@
+package kubeproxy
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/addon/kubeproxy/schema"
+	"github.com/kubetend/kubetend/internal/addon/workload"
+	"github.com/kubetend/kubetend/internal/distro"
+	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/setting"
+)
+
+// advise adds what an operator should know or accept before the change.
+func (c *change) advise() {
+	if len(c.nodes.Broken) > 0 {
+		c.warn("kube-proxy is not working on %s, which blocks nothing; kubetend inspect says why", addon.Some(c.nodes.Broken))
+	}
+	if len(c.nodes.Down) > 0 {
+		c.warn("these nodes are down and catch up when they return: %s", addon.Some(c.nodes.Down))
+	}
+	if len(c.stage.Steps) == 0 {
+		return
+	}
+	for _, other := range c.site.others {
+		c.warn("%s; it is not changed", other)
+	}
+	c.adviseOnFaults()
+	c.adviseOnFields()
+	c.adviseOnCoverage()
+	if c.changesMode() && !c.cluster.Empty() {
+		c.adviseOnMode()
+	}
+	c.stage.Lasts = c.tenure()
+}
+
+func (c *change) warn(format string, args ...any) {
+	c.stage.Warnings = append(c.stage.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (c *change) note(format string, args ...any) {
+	c.stage.Notes = append(c.stage.Notes, fmt.Sprintf(format, args...))
+}
+
+func (c *change) changed(path string) bool {
+	return slices.ContainsFunc(c.Changes, func(change setting.Change) bool { return change.Name == configPrefix+path })
+}
+
+// problems lists the faults of a configuration and of the command line beside it.
+func problems(config configuration, template workload.Template, minor int) []schema.Problem {
+	var found []schema.Problem
+	if line, err := lineOf(template); err == nil {
+		found = schema.CheckFlags(flagsOf(line), minor)
+	}
+	for _, problem := range schema.Check(withoutVariables(config.Stored), minor) {
+		// CheckFlags has judged the gates of a command line, and its flags in place of their fields.
+		if config.FromFile || problem.Kind == schema.BadValue || problem.Kind == schema.WrongType {
+			found = append(found, problem)
+		}
+	}
+	return found
+}
+
+func (c *change) fatalBefore() []schema.Problem {
+	return slices.DeleteFunc(problems(c.before, c.site.template, c.before.Minor), func(p schema.Problem) bool { return !p.Fatal })
+}
+
+func (c *change) adviseOnFaults() {
+	for _, problem := range problems(c.after, c.template, c.after.Minor) {
+		old := slices.Contains(c.fatalBefore(), problem)
+		if problem.Fatal && (c.stage.Restarts != nil || !old) {
+			c.stage.Refusals = append(c.stage.Refusals, "kube-proxy would not start: "+problem.Message+"; "+problem.Fix)
+		} else {
+			c.warn("%s; %s", problem.Message, problem.Fix)
+		}
+	}
+	if len(c.nodes.running) > 0 && c.stage.Restarts != nil {
+		pending := slices.DeleteFunc(c.after.differences(nil, c.nodes.running), c.changed)
+		if len(pending) > 0 {
+			c.warn("the restart also brings in stored values that do not run yet: %s", strings.Join(pending, ", "))
+		}
+	}
+}
+
+func (c *change) adviseOnFields() {
+	values := c.after.effective(nil)
+	for _, change := range c.Changes {
+		if reason, inactive := schema.Inactive(strings.TrimPrefix(change.Name, configPrefix), values, c.after.Minor); inactive && !isZero(change.After) {
+			c.note("%s", reason)
+		}
+	}
+	if c.changed("ipvs.strictARP") && string(values["ipvs.strictARP"]) == "true" && c.daemonSet("antrea-agent") {
+		c.warn("strictARP keeps Antrea from answering ARP for its Egress addresses")
+	}
+	if c.changed("conntrack.maxPerCore") || c.changed("conntrack.min") {
+		c.note("%s", c.conntrackLimit(values))
+	}
+	if metrics := listenerOf(values.Text(metricsAddress)); c.changed(metricsAddress) && !metrics.loopback() {
+		var exposed []string
+		for _, node := range c.cluster.Nodes {
+			if slices.ContainsFunc(node.Status.Addresses, func(a corev1.NodeAddress) bool { return a.Type == corev1.NodeExternalIP }) {
+				exposed = append(exposed, node.Name)
+			}
+		}
+		if len(exposed) > 0 {
+			c.warn("port %d is unauthenticated HTTP, and these nodes have external addresses: %s; let a firewall close it to the outside", metrics.port, addon.Some(exposed))
+		}
+	}
+	if c.site.shape == flagsOnly && c.site.overlay == nil && c.file != nil && c.route == plan.Direct {
+		if m, err := migrationOf(c.site.template, c.before.Minor); err == nil {
+			for _, dead := range m.dropped {
+				c.note("--%s is dropped, as it does nothing", dead.Name)
+			}
+		}
+	}
+}
+
+func (c *change) conntrackLimit(values schema.Config) string {
+	perCore, _ := strconv.ParseInt(string(values["conntrack.maxPerCore"]), 10, 64)
+	least, _ := strconv.ParseInt(string(values["conntrack.min"]), 10, 64)
+	if perCore == 0 {
+		return "with conntrack.maxPerCore at 0, kube-proxy leaves the nodes' connection limit as it is"
+	}
+	text := fmt.Sprintf("each node's connection limit becomes the larger of %d and %d per core", least, perCore)
+	if len(c.cluster.Nodes) > 0 {
+		node := c.cluster.Nodes[0]
+		text += fmt.Sprintf(": %d on %s", max(least, perCore*node.Status.Capacity.Cpu().Value()), node.Name)
+	}
+	return text
+}
+
+func (c *change) daemonSet(namePart string) bool {
+	return slices.ContainsFunc(c.cluster.DaemonSets, func(set *appsv1.DaemonSet) bool {
+		return strings.Contains(strings.ReplaceAll(set.Name, "-", ""), strings.ReplaceAll(namePart, "-", ""))
+	})
+}
+
+// adviseOnCoverage guards the one change that no canary can: the controller removes pods from unselected nodes at once.
+func (c *change) adviseOnCoverage() {
+	fits := c.template.Fits(c.cluster.Nodes)
+	lost := slices.DeleteFunc(c.site.template.Fits(c.cluster.Nodes), func(node string) bool {
+		_, stays := slices.BinarySearch(fits, node)
+		return stays
+	})
+	switch {
+	case len(lost) > 0 && len(fits) == 0:
+		c.stage.Refusals = append(c.stage.Refusals, "no node would run kube-proxy; check workload.nodeSelector and workload.affinity")
+	case len(lost) > 0:
+		c.stage.Needs = append(c.stage.Needs, plan.Need{Flag: plan.Outage, Why: "these nodes lose kube-proxy at once, and their Service rules go stale: " + addon.Some(lost)})
+	}
+}
+
+func (c *change) adviseOnMode() {
+	from, to := c.oldMode(), c.after.mode()
+	c.stage.Needs = append(c.stage.Needs, plan.Need{Flag: plan.ModeChange, Why: fmt.Sprintf("the mode changes from %s to %s", from, to)})
+	c.warn("each node drops Service traffic for about a second as it switches, and for longer if the switch fails")
+	if from != "nftables" && to != "nftables" {
+		c.warn("the %s rules stay on each node until it reboots or runs kube-proxy --cleanup; an undo does not remove the %s rules either", from, to)
+	}
+	if to == "nftables" {
+		c.warn("in nftables mode NodePorts answer only on a node's primary address, unless nodePortAddresses says otherwise, and never on loopback")
+		c.warn("in nftables mode kube-proxy opens no firewall for NodePorts, and drops no packets that conntrack calls invalid")
+		c.refuseOldKernels()
+	}
+	if (from == "ipvs" || to == "ipvs") && c.daemonSet("node-local-dns") {
+		c.warn("NodeLocal DNS runs here: in ipvs mode it cannot take the DNS Service's address, so its own manifest and the kubelets' clusterDNS must change with the mode")
+	}
+	was, will := c.before.effective(nil), c.after.effective(nil)
+	for _, path := range slices.Sorted(maps.Keys(c.before.Stored)) {
+		_, wasInactive := schema.Inactive(path, was, c.before.Minor)
+		_, inactive := schema.Inactive(path, will, c.after.Minor)
+		if inactive && !wasInactive && !isZero(c.before.Stored[path]) && !sameValue(path, c.before.Stored[path], schema.Effective(nil, c.before.Minor)[path]) {
+			c.warn("%s: %s stops counting; %s mode has settings of its own", path, setting.Show(c.before.Stored[path]), to)
+		}
+	}
+}
+
+func (c *change) refuseOldKernels() {
+	var old []string
+	for _, name := range c.template.Fits(c.cluster.Nodes) {
+		kernel, err := version.ParseGeneric(c.cluster.Node(name).Status.NodeInfo.KernelVersion)
+		if err == nil && kernel.LessThan(version.MajorMinor(5, 13)) {
+			old = append(old, name)
+		}
+	}
+	if len(old) > 0 && !defines(c.template.Container(), "KUBE_PROXY_NFTABLES_SKIP_KERNEL_VERSION_CHECK") {
+		c.stage.Refusals = append(c.stage.Refusals, "nftables mode needs Linux 5.13; upgrade the kernel of "+addon.Some(old))
+	}
+}
+
+func (c *change) tenure() *plan.Tenure {
+	life := c.cluster.Distribution.ProxyLifetime()
+	tenure := &plan.Tenure{Survives: life.Survives, EndedBy: life.EndedBy}
+	inTemplate := c.file == nil || c.route == plan.Overlay || c.site.shape == flagsOnly
+	var held []setting.Declared
+	for _, hold := range c.Holds {
+		held = append(held, setting.Declared{Name: hold.Name, Value: hold.Applied})
+	}
+	switch {
+	case len(held) == 0 && !c.migrating:
+		return nil
+	case c.owner.Route == plan.Overlay:
+		tenure.Survives, tenure.EndedBy = c.owner.Name+"'s loop", "deleting the DaemonSet, or its file starting to set args"
+		if c.file != nil {
+			c.note("later changes to the owner's file reach kube-proxy only when you apply again")
+		}
+	case inTemplate && life.WorkloadEndedBy != "":
+		tenure.Survives, tenure.EndedBy = "", life.WorkloadEndedBy
+	case life.WorkloadEndedBy != "" && slices.ContainsFunc(held, func(d setting.Declared) bool { return workload.Is(d.Name) }):
+		tenure.Survives, tenure.EndedBy = life.Survives+", but for the workload settings", life.WorkloadEndedBy+", for the workload settings"
+		tenure.MakeItLast = &plan.Hint{Where: "apply again afterwards"}
+		return tenure
+	}
+	if config := declaredConfig(held); tenure.EndedBy != "" {
+		tenure.MakeItLast = &plan.Hint{Where: "apply again afterwards"}
+		if hint := c.hint(config); len(config) > 0 && c.cluster.Distribution.Name != distro.Unknown {
+			tenure.MakeItLast = &hint
+		}
+	}
+	return tenure
+}

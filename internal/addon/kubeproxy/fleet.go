@@ -1,0 +1,77 @@
+package kubeproxy
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/addon/kubeproxy/schema"
+	"github.com/kubetend/kubetend/internal/addon/workload"
+	"github.com/kubetend/kubetend/internal/object"
+	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/snapshot"
+)
+
+// fleet is the nodes, and what their processes run before a change.
+type fleet struct {
+	workload.Fleet
+	// stale nodes run other values than the new ones.
+	stale []string
+	// running is what some process reports, and modes what any of them runs in.
+	running schema.Config
+	modes   []string
+	// unhealthy is set where every process fails at its health port and nowhere else.
+	unhealthy bool
+}
+
+func (c *change) survey() fleet {
+	all, byNode := c.cluster.Readings[Name], map[string]snapshot.Reading{}
+	for _, reading := range all {
+		byNode[reading.Node] = reading
+	}
+	f := fleet{unhealthy: len(all) > 0 && !slices.ContainsFunc(all, func(r snapshot.Reading) bool { return !strings.HasPrefix(r.Fault, healthFault) })}
+	unreachable := addon.AllUnreachable(all) != ""
+	f.Fleet = workload.Survey(c.cluster, c.site.set, c.template, func(node string) (hasPod, broken bool) {
+		reading, hasPod := byNode[node]
+		if reading.Values != nil {
+			f.running = reading.Values
+			if mode := f.running.Text("mode"); !slices.Contains(f.modes, mode) {
+				f.modes = append(f.modes, mode)
+			}
+			if len(c.after.differences(snapshot.Named(c.cluster.Pods, reading.Pod), reading.Values)) > 0 {
+				f.stale = append(f.stale, node)
+			}
+		}
+		return hasPod, reading.Fault != "" && !f.unhealthy && !unreachable
+	})
+	return f
+}
+
+// oldMode is a mode that some node would leave, or "".
+func (c *change) oldMode() string {
+	modes := c.nodes.modes
+	if len(modes) == 0 {
+		modes = []string{c.before.mode()}
+	}
+	for _, mode := range modes {
+		if mode != c.after.mode() {
+			return mode
+		}
+	}
+	return ""
+}
+
+func (c *change) changesMode() bool { return c.oldMode() != "" }
+
+func (c *change) roll(expect configuration) *plan.Roll {
+	values := expect.effective(nil)
+	expect.SkipHealth = c.nodes.unhealthy && values.Text(healthAddress) == c.before.effective(nil).Text(healthAddress)
+	roll := c.nodes.Roll(c.Intent, plan.Proof{
+		Addon: Name, Container: c.template.ContainerName, Expect: object.JSON(expect),
+		ByProxy: listenerOf(values.Text(metricsAddress)).specific(),
+	})
+	if c.changesMode() {
+		roll.AtOnce = 1
+	}
+	return roll
+}

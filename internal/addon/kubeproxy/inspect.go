@@ -1,0 +1,171 @@
+package kubeproxy
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/addon/kubeproxy/schema"
+	"github.com/kubetend/kubetend/internal/object"
+	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/snapshot"
+)
+
+// inspection is a report in the making.
+type inspection struct {
+	*draft
+	addon.Report
+}
+
+// Inspect implements addon.Addon.
+func (Addon) Inspect(c addon.Cluster, targetMinor int) (addon.Report, bool) {
+	d, err := open(c)
+	s := d.site
+	in := &inspection{d, addon.Report{Name: Name, Version: s.version, Shape: string(s.shape), Location: s.location(), Route: d.route}}
+	if s.shape == absent && !c.Live {
+		in.Location, in.Report.Route = "not in the dump", ""
+	}
+	life := c.Distribution.ProxyLifetime()
+	if s.set != nil {
+		in.Objects = append(in.Objects, addon.Owned{Ref: object.RefOf(s.set), Owner: c.Distribution.OwnerOf(c.Snapshot, s.set, cmp.Or(life.WorkloadEndedBy, life.EndedBy))})
+	}
+	if s.configMap != nil {
+		in.Objects = append(in.Objects, addon.Owned{Ref: object.RefOf(s.configMap), Owner: c.Distribution.OwnerOf(c.Snapshot, s.configMap, life.EndedBy)})
+	}
+	if s.shape == staticPod {
+		owner := d.owner
+		owner.Evidence, owner.Reverts = "a static pod", "at once: the kubelet runs its own file, whatever the API says"
+		in.Objects = append(in.Objects, addon.Owned{Ref: object.RefOf(s.pods[0]), Owner: owner})
+	}
+	switch {
+	case err != nil && s.configMap == nil && !c.Live:
+		in.Find("dump-incomplete", addon.Info, "the dump lacks ConfigMap "+s.source.ConfigMap+", so the file is not checked",
+			"add the output of: kubectl -n "+snapshot.Namespace+" get cm "+s.source.ConfigMap+" -o yaml")
+	case err != nil:
+		in.Find("config-unreadable", addon.Error, err.Error(), "kubectl -n "+snapshot.Namespace+" edit cm "+s.source.ConfigMap)
+	}
+	for _, other := range s.others {
+		in.Find("other-proxy", addon.Info, other, "kubetend does not change it; configure it where it is installed")
+	}
+	if d.template.PodTemplateSpec != nil && s.shape != dormant {
+		in.findFaults(targetMinor)
+		in.findSkew(targetMinor)
+	}
+	in.findInProcesses()
+	in.findStaleOverlay()
+	return in.Report, true
+}
+
+func (in *inspection) findFaults(targetMinor int) {
+	if metrics := listenerOf(in.before.effective(nil).Text(metricsAddress)); in.beforeKnown && metrics.loopback() {
+		fix := "kubetend apply --set kubeProxy.config.metricsBindAddress=0.0.0.0:10249"
+		if in.route == plan.Native {
+			fix = strings.Replace(fix, "apply", "plan", 1) + " prints the owner's setting"
+		}
+		in.Find("metrics-closed", addon.Info, "metrics listen on "+metrics.String()+", where Prometheus cannot reach them", fix)
+	}
+	if line, err := lineOf(withoutOverlay(in.template)); err == nil {
+		if config, readsFile := line.Get("config"); readsFile && config.Value != "" {
+			for _, f := range line.Flags() {
+				if schema.IgnoredBesideConfig(f.Name) {
+					in.Find("flag-ignored", addon.Warning, "--"+f.Name+" has no effect beside --config", "set its field under kubeProxy.config, and remove the flag")
+				}
+			}
+		}
+	}
+	now := problems(in.before, in.template, in.minor())
+	for _, problem := range now {
+		in.Find(string(problem.Kind), severityOf(problem), problem.Message, problem.Fix)
+	}
+	if targetMinor == 0 {
+		return
+	}
+	for _, problem := range problems(in.before, in.template, targetMinor) {
+		if !slices.ContainsFunc(now, func(p schema.Problem) bool { return p.Path == problem.Path && p.Fatal == problem.Fatal }) {
+			in.Find(string(problem.Kind), severityOf(problem), fmt.Sprintf("at 1.%d: %s", targetMinor, problem.Message), problem.Fix)
+		}
+	}
+	if in.before.mode() == "ipvs" && targetMinor >= 35 {
+		in.Find("mode-deprecated", addon.Warning, fmt.Sprintf("at 1.%d: ipvs mode is deprecated", targetMinor), "move to mode: nftables")
+	}
+}
+
+func severityOf(problem schema.Problem) addon.Severity {
+	if problem.Fatal {
+		return addon.Error
+	}
+	return addon.Warning
+}
+
+func (in *inspection) findSkew(targetMinor int) {
+	own := in.minor()
+	if own == 0 {
+		in.Find("version-unknown", addon.Info, "the image's tag names no version, so checks by version are skipped", "give the image a tag such as v1.34.3 beside its digest")
+		return
+	}
+	allowed := 3
+	if own < 25 {
+		allowed = 2
+	}
+	const fix = "bring kube-proxy's image to the control plane's version"
+	if server := minorOf(in.cluster.Version); server != 0 && (own > server || server-own > allowed) {
+		in.Find("version-skew", addon.Warning, fmt.Sprintf("kube-proxy 1.%d is not supported with API server 1.%d: it may be up to %d minors older, never newer", own, server, allowed), fix)
+	}
+	if targetMinor-own > allowed {
+		in.Find("version-skew", addon.Warning, fmt.Sprintf("at 1.%d: kube-proxy 1.%d is more than %d minors behind", targetMinor, own, allowed), "upgrade kube-proxy along the way")
+	}
+	var far []string
+	for _, node := range in.cluster.Nodes {
+		if kubelet := minorOf(node.Status.NodeInfo.KubeletVersion); kubelet != 0 && max(own-kubelet, kubelet-own) > allowed {
+			far = append(far, node.Name)
+		}
+	}
+	if len(far) > 0 {
+		in.Find("version-skew", addon.Warning, fmt.Sprintf("kube-proxy 1.%d is more than %d minors from the kubelet on %s", own, allowed, addon.Some(far)), "upgrade whichever is older")
+	}
+}
+
+func (in *inspection) findInProcesses() {
+	if why := addon.AllUnreachable(in.cluster.Readings[Name]); why != "" {
+		in.Find("unprovable", addon.Info, "kube-proxy cannot be asked what it runs: "+why, "proof needs the right to create pods/portforward, and kubelets that the API server reaches")
+		return
+	}
+	var stale []string
+	fields, faults := map[string]bool{}, map[string][]string{}
+	for _, reading := range in.cluster.Readings[Name] {
+		if reading.Fault != "" {
+			faults[reading.Fault] = append(faults[reading.Fault], reading.Node)
+		}
+		if reading.Values == nil || !in.beforeKnown {
+			continue
+		}
+		paths := in.before.differences(snapshot.Named(in.cluster.Pods, reading.Pod), reading.Values)
+		for _, path := range paths {
+			fields[path] = true
+		}
+		if len(paths) > 0 {
+			stale = append(stale, reading.Node)
+		}
+	}
+	for _, fault := range slices.Sorted(maps.Keys(faults)) {
+		in.Find("not-working", addon.Error, "on "+addon.Some(faults[fault])+": "+fault, "look at the node and at its kube-proxy pod's log")
+	}
+	if len(stale) > 0 {
+		in.Find("pods-stale", addon.Warning,
+			fmt.Sprintf("the pods on %s are older than their configuration, and run other values for %s", addon.Some(stale), addon.Some(slices.Sorted(maps.Keys(fields)))),
+			"kubetend verify shows them; declare the values you want and apply")
+	}
+}
+
+func (in *inspection) findStaleOverlay() {
+	holds := in.cluster.Holds[Name]
+	if in.site.overlay == nil || len(holds) == 0 {
+		return
+	}
+	if fresh, err := in.deriveOverlay(holds); err == nil && (fresh == nil || fresh.Name != in.site.overlay.Name) {
+		in.Find("overlay-stale", addon.Warning, "the owner's file has changed since the overlay was derived from it", "kubetend apply")
+	}
+}

@@ -1,0 +1,111 @@
+package kubeproxy
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kubetend/kubetend/api/v1alpha1"
+	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/addon/kubeproxy/schema"
+	"github.com/kubetend/kubetend/internal/kube"
+	"github.com/kubetend/kubetend/internal/probe"
+	"github.com/kubetend/kubetend/internal/snapshot"
+)
+
+const (
+	defaultMetricsPort = 10249
+	healthFault        = "health check: "
+)
+
+// Observe implements addon.Addon.
+func (Addon) Observe(ctx context.Context, client *kube.Client, c addon.Cluster, specs []v1alpha1.Spec) error {
+	if s := locate(c); s.set != nil {
+		if err := c.FetchConfigMaps(ctx, client, append(s.template.ConfigMaps(), migratedConfigMap)...); err != nil {
+			return err
+		}
+	}
+	d, _ := open(c) // a file that cannot be read is reported later; its processes can still be asked
+	ports := metricsPorts(d.before, specs)
+	if d.site.shape == embedded {
+		c.Readings[Name] = addon.ReadAll(c.Nodes, func(node *corev1.Node) snapshot.Reading {
+			values, err := readValues(ctx, probe.NodeProxy(client, node.Name), ports)
+			if err != nil {
+				return snapshot.Reading{Node: node.Name, Fault: "its metrics port, which alone shows what runs, does not answer from off the node", Unreachable: true}
+			}
+			return snapshot.Reading{Node: node.Name, Values: values}
+		})
+		return ctx.Err()
+	}
+	c.Readings[Name] = addon.ReadAll(d.site.pods, func(pod *corev1.Pod) snapshot.Reading {
+		reading := snapshot.Reading{Node: kube.NodeOf(pod), Pod: pod.Name}
+		if node := c.Node(reading.Node); node == nil || !kube.NodeAlive(node) {
+			reading.Fault, reading.Unreachable = "the node is down", true
+		} else if err := d.read(ctx, client, pod, ports, &reading); err != nil {
+			reading.Fault, reading.Unreachable = err.Error(), errors.Is(err, probe.ErrUnreachable)
+		}
+		return reading
+	})
+	return ctx.Err()
+}
+
+// metricsPorts lists where a process may listen: it may predate the stored file.
+func metricsPorts(stored configuration, specs []v1alpha1.Spec) []int {
+	ports := []int{listenerOf(stored.effective(nil).Text(metricsAddress)).port, defaultMetricsPort}
+	for _, spec := range specs {
+		config, _ := configOf(spec.KubeProxy) // Declare reports a malformed one
+		ports = append(ports, listenerOf(config.Text(metricsAddress)).port)
+	}
+	var distinct []int
+	for _, port := range ports {
+		if port > 0 && !slices.Contains(distinct, port) {
+			distinct = append(distinct, port)
+		}
+	}
+	return distinct
+}
+
+func (d *draft) read(ctx context.Context, client *kube.Client, pod *corev1.Pod, ports []int, reading *snapshot.Reading) error {
+	template, _ := templateOf(&corev1.PodTemplateSpec{Spec: pod.Spec})
+	p := newProcess(client, pod, template.ContainerName)
+	defer p.tunnel.Close()
+	if state := kube.ContainerStatus(pod, p.container).State; state.Running == nil {
+		return errors.New("its container is not running")
+	}
+	values, err := readValues(ctx, p.tunnel.Get, ports)
+	if err != nil {
+		// It may listen on the node's address alone, or the port-forward may be closed to this user.
+		var proxyErr error
+		if values, proxyErr = readValues(ctx, probe.PodProxy(client, pod), ports); proxyErr != nil {
+			return err
+		}
+		p.offNode = true
+	}
+	if err := p.synced(ctx, listenerOf(values.Text(metricsAddress))); err != nil {
+		if !errors.Is(err, errOtherProcess) {
+			reading.Values = values
+		}
+		return err
+	}
+	reading.Values = values
+	return p.healthy(ctx, listenerOf(values.Text(healthAddress)))
+}
+
+// readValues returns the values from the first port at which a kube-proxy answers, or the first port's error.
+func readValues(ctx context.Context, get probe.Getter, ports []int) (values schema.Config, first error) {
+	for _, port := range ports {
+		values, err := configz(ctx, get, port)
+		if err == nil {
+			return values, nil
+		}
+		if first == nil {
+			first = err
+		}
+		if errors.Is(err, probe.ErrUnreachable) {
+			break
+		}
+	}
+	return nil, first
+}

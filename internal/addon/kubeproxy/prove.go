@@ -1,0 +1,190 @@
+package kubeproxy
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"time"
+
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kubetend/kubetend/internal/addon/kubeproxy/schema"
+	"github.com/kubetend/kubetend/internal/kube"
+	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/probe"
+	"github.com/kubetend/kubetend/internal/setting"
+)
+
+var errOtherProcess = errors.New("another process holds the metrics port")
+
+// process is the kube-proxy in one pod.
+type process struct {
+	client    *kube.Client
+	pod       *corev1.Pod
+	container string
+	tunnel    *probe.Tunnel
+	// offNode is set where the port-forward is of no use.
+	offNode bool
+}
+
+func newProcess(client *kube.Client, pod *corev1.Pod, container string) *process {
+	return &process{client: client, pod: pod, container: container, tunnel: probe.NewTunnel(client, pod)}
+}
+
+// Prove implements addon.Addon. It holds when this very process reports the
+// values, has written its rules, is healthy, and answers where it should.
+func (Addon) Prove(ctx context.Context, client *kube.Client, pod *corev1.Pod, proof plan.Proof) (probe.Evidence, error) {
+	var expect configuration
+	if err := json.Unmarshal(proof.Expect, &expect); err != nil {
+		return probe.Evidence{}, probe.Disprove("the journal's expectation is damaged: %v", err)
+	}
+	p := newProcess(client, pod, proof.Container)
+	defer p.tunnel.Close()
+	evidence, err := p.prove(ctx, expect)
+	if err != nil && !errors.As(err, new(*probe.Disproof)) {
+		if failure := p.bindFailure(ctx); failure != "" {
+			return evidence, probe.Disprove("%v; its log says: %s", err, failure)
+		}
+	}
+	return evidence, err
+}
+
+func (p *process) prove(ctx context.Context, expect configuration) (probe.Evidence, error) {
+	want := expect.effective(p.pod)
+	metrics := listenerOf(want.Text(metricsAddress))
+	if metrics.port == 0 {
+		return probe.Evidence{}, fmt.Errorf("%w: its metrics port is switched off", probe.ErrUnreachable)
+	}
+	running, err := configz(ctx, p.getter(metrics), metrics.port)
+	if err != nil {
+		return probe.Evidence{}, fmt.Errorf("metrics on %s: %w", metrics, err)
+	}
+	syncErr := p.synced(ctx, metrics)
+	if errors.Is(syncErr, errOtherProcess) {
+		return probe.Evidence{}, syncErr
+	}
+	if paths := expect.differences(p.pod, running); len(paths) > 0 {
+		return probe.Evidence{}, probe.Disprove("it runs %s: %s, not %s", paths[0], setting.Show(running[paths[0]]), setting.Show(want[paths[0]]))
+	}
+	if syncErr != nil {
+		return probe.Evidence{}, syncErr
+	}
+	if !expect.SkipHealth {
+		if err := p.healthy(ctx, listenerOf(want.Text(healthAddress))); err != nil {
+			return probe.Evidence{}, err
+		}
+	}
+	evidence := probe.Evidence{Summary: "running the expected values, rules synced"}
+	if metrics.loopback() || !p.pod.Spec.HostNetwork {
+		return evidence, nil
+	}
+	// A firewall in front of the port is not kube-proxy's doing, and Prometheus may well be on its other side.
+	switch _, err := probe.PodProxy(p.client, p.pod)(ctx, metrics.port, "/proxyMode"); {
+	case err == nil:
+		evidence.Summary += ", metrics answer from off the node"
+	case errors.Is(err, probe.ErrRefused):
+		evidence.Summary += ", but the metrics port refuses the API server: a firewall?"
+	default:
+		evidence.Summary += "; the API server cannot check the metrics port from off the node"
+	}
+	return evidence, nil
+}
+
+func (p *process) getter(at listener) probe.Getter {
+	if at.specific() || p.offNode {
+		return probe.PodProxy(p.client, p.pod)
+	}
+	return p.tunnel.Get
+}
+
+func configz(ctx context.Context, get probe.Getter, port int) (schema.Config, error) {
+	response, err := get(ctx, port, "/configz")
+	if err != nil {
+		return nil, err
+	}
+	values, err := schema.ParseConfigz(response.Body)
+	if err != nil || response.Status != http.StatusOK {
+		return nil, fmt.Errorf("what answers on port %d is not kube-proxy", port)
+	}
+	return values, nil
+}
+
+// synced checks that the answers come from this container's process, and that it has written rules.
+func (p *process) synced(ctx context.Context, metrics listener) error {
+	response, err := p.getter(metrics)(ctx, metrics.port, "/metrics")
+	if err != nil {
+		return fmt.Errorf("metrics on %s: %w", metrics, err)
+	}
+	parser := expfmt.NewTextParser(model.UTF8Validation)
+	families, err := parser.TextToMetricFamilies(bytes.NewReader(response.Body))
+	if err != nil {
+		return fmt.Errorf("metrics on %s: %w", metrics, err)
+	}
+	latest := func(name string) (value float64) {
+		for _, metric := range families[name].GetMetric() {
+			value = max(value, metric.GetGauge().GetValue())
+		}
+		return value
+	}
+	// Both times are by the node's clock, but one counts from its boot, so they drift apart.
+	started := kube.ContainerStatus(p.pod, p.container).State.Running.StartedAt.Time
+	slack := 2*time.Second + time.Since(started).Abs()/100
+	if born := latest("process_start_time_seconds"); born > 0 && time.Unix(int64(born), 0).Before(started.Add(-slack)) {
+		return errOtherProcess
+	}
+	// Versions before 1.15 lack the gauge, and count their syncs under a name that is gone since.
+	oldSyncs := families["kubeproxy_sync_proxy_rules_latency_microseconds"].GetMetric()
+	if latest("kubeproxy_sync_proxy_rules_last_timestamp_seconds") == 0 && (len(oldSyncs) == 0 || oldSyncs[0].GetHistogram().GetSampleCount() == 0) {
+		return errors.New("it has not written its rules yet")
+	}
+	return nil
+}
+
+func (p *process) healthy(ctx context.Context, health listener) error {
+	if health.port == 0 {
+		return nil
+	}
+	// /healthz also fails on a node that is being deleted; /livez is newer and does not.
+	get := p.getter(health)
+	response, err := get(ctx, health.port, "/livez")
+	if err == nil && response.Status == http.StatusNotFound {
+		response, err = get(ctx, health.port, "/healthz")
+	}
+	switch {
+	case errors.Is(err, probe.ErrUnreachable) && p.offNode:
+		return nil // the metrics port did answer, and said enough
+	case err != nil:
+		return fmt.Errorf("%s%s: %w", healthFault, health, err)
+	case !bytes.Contains(response.Body, []byte("lastUpdated")):
+		return fmt.Errorf("%swhat answers on %s is not kube-proxy", healthFault, health)
+	case response.Status != http.StatusOK:
+		return fmt.Errorf("%s%s answers %d", healthFault, health, response.Status)
+	}
+	return nil
+}
+
+var bindError = regexp.MustCompile(`listen tcp[46]? \S+ bind: [a-z ]+`)
+
+// bindFailure returns a failure to listen that the log shows twice. kube-proxy
+// retries every 5 s, and once may have been its predecessor's last moment.
+func (p *process) bindFailure(ctx context.Context) string {
+	if time.Since(kube.ContainerStatus(p.pod, p.container).State.Running.StartedAt.Time).Abs() < 4*time.Second {
+		return ""
+	}
+	seen := map[string]bool{}
+	for _, line := range probe.Log(ctx, p.client, p.pod, corev1.PodLogOptions{Container: p.container, TailLines: new(int64(500))}) {
+		if failure := bindError.FindString(line); failure != "" {
+			if seen[failure] {
+				return failure
+			}
+			seen[failure] = true
+		}
+	}
+	return ""
+}

@@ -1,0 +1,106 @@
+package kubeproxy
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/addon/kubeproxy/schema"
+	"github.com/kubetend/kubetend/internal/addon/workload"
+	"github.com/kubetend/kubetend/internal/object"
+	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/setting"
+	"github.com/kubetend/kubetend/internal/snapshot"
+)
+
+// Verify implements addon.Draft. Besides the declared settings it lists every field that is stored but does not run.
+func (d *draft) Verify(declared []setting.Declared) ([]addon.Check, error) {
+	var checks []addon.Check
+	for _, want := range declared {
+		checks = append(checks, d.check(want, true))
+	}
+	if !d.beforeKnown || d.site.shape == dormant {
+		return checks, nil
+	}
+	drifted := map[string]bool{}
+	for _, reading := range d.cluster.Readings[Name] {
+		if reading.Values != nil {
+			for _, path := range d.before.differences(snapshot.Named(d.cluster.Pods, reading.Pod), reading.Values) {
+				drifted[path] = true
+			}
+		}
+	}
+	// The mode stands in for the rest, so that a silent process is never overlooked.
+	if len(declaredConfig(declared))+len(drifted) == 0 {
+		drifted["mode"] = true
+	}
+	for _, path := range slices.Sorted(maps.Keys(drifted)) {
+		if _, isDeclared := declaredConfig(declared)[path]; !isDeclared {
+			checks = append(checks, d.check(setting.Declared{Name: configPrefix + path, Value: d.before.Stored[path]}, false))
+		}
+	}
+	return checks, nil
+}
+
+func (d *draft) check(want setting.Declared, isDeclared bool) addon.Check {
+	if workload.Is(want.Name) && d.template.PodTemplateSpec != nil {
+		return d.site.template.Check(want, d.site.pods)
+	}
+	check := addon.Check{Path: want.Name, IsDeclared: isDeclared, StoredUnknown: !d.beforeKnown, Verdict: addon.Matches}
+	if isDeclared {
+		check.Declared = want.Value
+	}
+	path, isConfig := strings.CutPrefix(want.Name, configPrefix)
+	if check.Stored = d.before.Stored[path]; want.Name == configSource && d.before.FromFile {
+		check.Stored = want.Value
+	}
+	if d.beforeKnown && !d.Same(want.Name, check.Stored, want.Value) && (!isConfig || d.route != plan.Native) {
+		check.Verdict = addon.Differs
+	}
+	switch {
+	case !isConfig && !d.beforeKnown:
+		check.Verdict = addon.Unknown
+	case !isConfig || d.cluster.Empty():
+	case len(d.cluster.Readings[Name]) == 0:
+		check.Verdict = addon.Differs
+	default:
+		for _, reading := range d.cluster.Readings[Name] {
+			d.see(&check, reading, path, want.Value)
+		}
+	}
+	return check
+}
+
+// see sets one process against the configuration as it would be with the wanted value.
+func (d *draft) see(check *addon.Check, reading snapshot.Reading, path string, value []byte) {
+	switch {
+	case reading.Unreachable:
+		check.See(reading.Node, nil, reading.Fault, addon.Unknown)
+		return
+	case reading.Values == nil:
+		check.See(reading.Node, nil, reading.Fault, addon.Differs)
+		return
+	}
+	pod := snapshot.Named(d.cluster.Pods, reading.Pod)
+	wanted := d.before.effective(pod)
+	if !d.beforeKnown || !sameValue(path, d.before.Stored[path], value) {
+		config := schema.Config{}
+		maps.Copy(config, d.before.Stored)
+		if delete(config, path); value != nil {
+			config[path] = []byte(expand(string(value), pod))
+		}
+		wanted = schema.Effective(config, cmp.Or(d.before.Minor, minorOf(d.site.version)))
+	}
+	running := reading.Values[path]
+	_, inactive := schema.Inactive(path, reading.Values, d.before.Minor)
+	switch {
+	case running != nil || strings.HasPrefix(path, "featureGates."):
+		check.See(reading.Node, running, "", addon.VerdictOf(object.Equal(running, wanted[path])))
+	case inactive || wanted[path] == nil:
+		check.See(reading.Node, nil, "not in use", addon.Matches)
+	default:
+		check.See(reading.Node, nil, "this version does not report it", addon.Unknown)
+	}
+}

@@ -1,0 +1,194 @@
+package workload
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apiresource "k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubetend/kubetend/internal/object"
+	"github.com/kubetend/kubetend/internal/snapshot"
+)
+
+// Source is the ConfigMap key behind a file in a container.
+type Source struct {
+	ConfigMap, Key string
+}
+
+// projection is one ConfigMap's part of a volume.
+type projection struct {
+	name  *string
+	items []corev1.KeyToPath
+}
+
+func projections(volume *corev1.Volume) []projection {
+	var all []projection
+	if volume.ConfigMap != nil {
+		all = append(all, projection{&volume.ConfigMap.Name, volume.ConfigMap.Items})
+	}
+	if volume.Projected != nil {
+		for _, source := range volume.Projected.Sources {
+			if source.ConfigMap != nil {
+				all = append(all, projection{&source.ConfigMap.Name, source.ConfigMap.Items})
+			}
+		}
+	}
+	return all
+}
+
+// ConfigMaps names those that the template mounts.
+func (t Template) ConfigMaps() []string {
+	var names []string
+	for i := range t.Spec.Volumes {
+		for _, p := range projections(&t.Spec.Volumes[i]) {
+			names = append(names, *p.name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// SwapConfigMap makes the template mount another ConfigMap in the place of one.
+func (t Template) SwapConfigMap(from, to string) {
+	for i := range t.Spec.Volumes {
+		for _, p := range projections(&t.Spec.Volumes[i]) {
+			if *p.name == from {
+				*p.name = to
+			}
+		}
+	}
+}
+
+// Absolute resolves a path as the container's process would.
+func (t Template) Absolute(file string) string {
+	if path.IsAbs(file) {
+		return path.Clean(file)
+	}
+	return path.Join(cmp.Or(t.Container().WorkingDir, "/"), file)
+}
+
+// SourceOf follows a path in the container through its mount and volume. The
+// ConfigMap and the key need not exist. ok is false for any other kind of file.
+func (t Template) SourceOf(s *snapshot.Snapshot, file string) (source Source, ok bool) {
+	volume, inVolume := t.volumeOf(t.Absolute(file))
+	if volume == nil {
+		return Source{}, false
+	}
+	for _, p := range projections(volume) {
+		for _, item := range p.items {
+			if path.Clean(item.Path) == inVolume {
+				return Source{*p.name, item.Key}, true
+			}
+		}
+		if len(p.items) > 0 || inVolume == "." || strings.Contains(inVolume, "/") {
+			continue
+		}
+		if configMap := s.ConfigMap(*p.name); configMap != nil {
+			if _, exists := configMap.Data[inVolume]; exists {
+				return Source{*p.name, inVolume}, true
+			}
+		}
+		if !ok {
+			source, ok = Source{*p.name, inVolume}, true
+		}
+	}
+	return source, ok
+}
+
+// volumeOf returns the volume of the deepest mount above a file, and the file's path inside it.
+func (t Template) volumeOf(file string) (volume *corev1.Volume, inVolume string) {
+	deepest := -1
+	for _, mount := range t.Container().VolumeMounts {
+		at := path.Clean(mount.MountPath)
+		rest, below := strings.CutPrefix(file+"/", strings.TrimSuffix(at, "/")+"/")
+		i := slices.IndexFunc(t.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })
+		if below && len(at) > deepest && i >= 0 {
+			deepest, volume, inVolume = len(at), &t.Spec.Volumes[i], path.Join(".", mount.SubPath, rest)
+		}
+	}
+	return volume, inVolume
+}
+
+// Files returns, by path in the container, the text of every file that comes from one of the ConfigMaps.
+func (t Template) Files(configMaps []*corev1.ConfigMap) map[string]string {
+	known := &snapshot.Snapshot{ConfigMaps: slices.SortedFunc(slices.Values(configMaps), func(a, b *corev1.ConfigMap) int { return cmp.Compare(a.Name, b.Name) })}
+	var names []string
+	for i := range t.Spec.Volumes {
+		for _, p := range projections(&t.Spec.Volumes[i]) {
+			for _, item := range p.items {
+				names = append(names, item.Path)
+			}
+			if configMap := known.ConfigMap(*p.name); configMap != nil {
+				names = slices.AppendSeq(names, maps.Keys(configMap.Data))
+			}
+		}
+	}
+	files := map[string]string{}
+	for _, mount := range t.Container().VolumeMounts {
+		for _, name := range append(names, ".") {
+			file := path.Join(mount.MountPath, name)
+			if source, ok := t.SourceOf(known, file); ok && known.ConfigMap(source.ConfigMap) != nil {
+				if text, exists := known.ConfigMap(source.ConfigMap).Data[source.Key]; exists {
+					files[file] = text
+				}
+			}
+		}
+	}
+	return files
+}
+
+// Mount adds a ConfigMap as a folder of the container, in the place of any volume of that name.
+func (t Template) Mount(volume, configMap, folder string) {
+	t.Unmount(volume)
+	t.Spec.Volumes = append(t.Spec.Volumes, corev1.Volume{Name: volume, VolumeSource: corev1.VolumeSource{
+		// The mode is the server's default, spelt out so that the stored volume equals the planned one.
+		ConfigMap: &corev1.ConfigMapVolumeSource{
+			LocalObjectReference: corev1.LocalObjectReference{Name: configMap},
+			DefaultMode:          new(corev1.ConfigMapVolumeSourceDefaultMode),
+		},
+	}})
+	container := t.Container()
+	container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: volume, MountPath: folder, ReadOnly: true})
+}
+
+// Unmount removes a volume and its mounts.
+func (t Template) Unmount(volume string) {
+	t.Spec.Volumes = slices.DeleteFunc(t.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == volume })
+	container := t.Container()
+	container.VolumeMounts = slices.DeleteFunc(container.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == volume })
+}
+
+// NewConfigMap returns a ConfigMap of kubetend's own.
+func NewConfigMap(name string, data map[string]string) *corev1.ConfigMap {
+	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: snapshot.Namespace, Labels: object.OwnLabels()}, Data: data}
+}
+
+// RehearsalPod returns a pod of the template that no Service, budget or controller selects.
+func (t Template) RehearsalPod(addon string) *corev1.Pod {
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Name: "kubetend-rehearsal-" + addon, Namespace: snapshot.Namespace, Labels: object.OwnLabels(), Annotations: maps.Clone(t.Annotations)},
+		Spec:       *t.Spec.DeepCopy(),
+	}
+	pod.Labels["kubetend.dev/rehearses"] = addon
+	// In a network namespace of its own it can take neither a port nor a rule from the real one.
+	pod.Spec.HostNetwork, pod.Spec.DNSPolicy = false, corev1.DNSDefault
+	pod.Spec.RestartPolicy = corev1.RestartPolicyNever
+	// A pod that a crash leaves behind ends by itself, and none pushes a user's pod off a full node.
+	pod.Spec.ActiveDeadlineSeconds = new(int64(3600))
+	for i := range pod.Spec.Containers {
+		container := &pod.Spec.Containers[i]
+		container.Resources.Requests = corev1.ResourceList{}
+		for resource := range container.Resources.Limits {
+			container.Resources.Requests[resource] = apiresource.Quantity{}
+		}
+		for j := range container.Ports {
+			container.Ports[j].HostPort = 0
+		}
+	}
+	return pod
+}

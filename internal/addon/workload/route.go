@@ -1,0 +1,60 @@
+package workload
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/distro"
+	"github.com/kubetend/kubetend/internal/kube"
+	"github.com/kubetend/kubetend/internal/object"
+	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/setting"
+)
+
+// Object is a DaemonSet or a Deployment.
+type Object interface {
+	metav1.Object
+	runtime.Object
+}
+
+// Route picks a workload setting's route. A loop reverts only what its own file mentions.
+func (t Template) Route(c addon.Cluster, obj Object, name string) plan.Route {
+	route := c.Distribution.OwnerOf(c.Snapshot, obj, "").Route
+	if route == plan.Overlay && distro.Mentions(obj, object.From(obj), t.Path(name)) {
+		return plan.Native
+	}
+	return route
+}
+
+// HintFor lists the workload settings among declared, for an owner's manifest.
+func HintFor(declared []setting.Declared) string {
+	var text strings.Builder
+	for _, want := range declared {
+		if Is(want.Name) {
+			text.WriteString("# in the workload's manifest: " + strings.TrimPrefix(want.Name, Prefix) + " = " + setting.Show(want.Value) + "\n")
+		}
+	}
+	return text.String()
+}
+
+// Check compares a workload setting with the template and, for one that a pod shows, with each pod.
+func (t Template) Check(want setting.Declared, pods []*corev1.Pod) addon.Check {
+	stored, _ := t.Read(want.Name) // a template that the API gave always converts
+	check := addon.Check{
+		Path: want.Name, IsDeclared: true, Declared: want.Value, Stored: stored.Value,
+		Verdict: addon.VerdictOf(object.Equal(stored.Value, want.Value)),
+	}
+	// A DaemonSet's controller replaces the node affinity of its pods.
+	if want.Name == Prefix+"affinity.nodeAffinity" {
+		return check
+	}
+	for _, pod := range pods {
+		running, _ := Template{&corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}, t.ContainerName}.Read(want.Name)
+		check.See(kube.NodeOf(pod), running.Value, "", addon.VerdictOf(object.Equal(running.Value, want.Value)))
+	}
+	return check
+}
