@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/kubetend/kubetend/internal/engine"
+)
+
+func (a *app) apply() *cobra.Command {
+	var declared declarationFlags
+	var flags writeFlags
+	cmd := &cobra.Command{
+		Use:   "apply",
+		Short: "Plan, confirm, change and prove; undo on failure",
+		Long: `Apply shows the plan and asks. It tries the change on one node or in a rehearsal
+pod, then rolls it out and asks every new process what it runs. If that fails
+anywhere, or on Ctrl-C, everything is undone.
+
+A cluster that is already as declared gets no write and no restart. After a
+crash, the same declaration finishes the change; any other undoes it first.`,
+		Example: a.examples(
+			"Apply a file kept in git", "apply -f addons.yaml",
+			"Add one setting to what was last applied", "apply --set kubeProxy.config.ipvs.strictARP=true",
+			"Switch to nftables, node by node", "apply --set kubeProxy.config.mode=nftables --allow-mode-change",
+			"Give every kube-proxy setting back", "apply --set 'kubeProxy={}'"),
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			request, err := a.request(declared)
+			if err != nil {
+				return err
+			}
+			return a.write(flags, "Apply?", func(e *engine.Engine, options engine.Options) (*engine.Result, error) {
+				return e.Apply(cmd.Context(), request, options)
+			})
+		},
+	}
+	declared.add(cmd)
+	flags.add(cmd)
+	cmd.Flags().BoolVar(&flags.skipNative, "skip-native", false, "apply the rest where some settings can only be made by their owner")
+	return cmd
+}

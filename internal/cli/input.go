@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/kubetend/kubetend/internal/declaration"
+	"github.com/kubetend/kubetend/internal/engine"
+	"github.com/kubetend/kubetend/internal/kube"
+	"github.com/kubetend/kubetend/internal/snapshot"
+)
+
+// declarationFlags are -f and --set.
+type declarationFlags struct {
+	files []string
+	sets  []string
+}
+
+func (d *declarationFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVarP(&d.files, "filename", "f", nil, "a CoreAddons `file`, a KubeProxyConfiguration, or a kubeadm or Talos configuration; - is stdin")
+	cmd.Flags().StringArrayVar(&d.sets, "set", nil, "set `path=value` below spec, over -f or else over the last applied declaration; path=null drops it")
+	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json") // the flag exists
+	complete(cmd, "set", cobra.FixedCompletions(declaration.Paths(), cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace))
+}
+
+func (d *declarationFlags) fromStdin() bool { return slices.Contains(d.files, "-") }
+
+func (a *app) request(d declarationFlags) (request engine.Request, err error) {
+	request.Sets = d.sets
+	switch {
+	case len(d.files) > 1:
+		err = errors.New("-f takes one file; put the whole declaration in it, or add to it with --set")
+	case len(d.files) == 0:
+		request.Input, err = declaration.Read("", nil)
+	case d.fromStdin():
+		request.Input, err = declaration.Read("stdin", a.In)
+	default:
+		file, openErr := os.Open(d.files[0])
+		if openErr != nil {
+			return request, fmt.Errorf("-f: %w", openErr)
+		}
+		defer file.Close()
+		request.Input, err = declaration.Read(d.files[0], file)
+	}
+	return request, err
+}
+
+func addFrom(cmd *cobra.Command, from *string) {
+	cmd.Flags().StringVar(from, "from", "", "work without a cluster, on a `file or folder` of manifests or of kubectl get -o yaml|json; - is stdin")
+}
+
+// engine connects to the cluster or, if from names one, loads a dump.
+func (a *app) engine(from string) (*engine.Engine, error) {
+	if from != "" {
+		dump, err := snapshot.Load(from, a.In)
+		return &engine.Engine{Dump: dump}, err
+	}
+	// Without any configuration the loader would fall back on a port of this machine.
+	raw, err := a.connection.ToRawKubeConfigLoader().RawConfig()
+	if err == nil && clientcmdapi.IsConfigEmpty(&raw) && *a.connection.APIServer == "" && os.Getenv("KUBERNETES_SERVICE_HOST") == "" {
+		return nil, errors.New("no cluster is configured: set KUBECONFIG or pass --kubeconfig; inspect and plan also work without a cluster, with --from")
+	}
+	config, err := a.connection.ToRESTConfig()
+	if err != nil {
+		return nil, fmt.Errorf("read the kubeconfig: %w", err)
+	}
+	client, err := kube.Connect(config)
+	return &engine.Engine{Client: client}, err
+}
+
+func complete(cmd *cobra.Command, flag string, with cobra.CompletionFunc) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, with) // fails only for a flag that does not exist
+}
+
+func (a *app) completeContexts(_ *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
+	raw, _ := a.connection.ToRawKubeConfigLoader().RawConfig() // no kubeconfig, no contexts
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(raw.Contexts)), func(name string) bool { return !strings.HasPrefix(name, prefix) })
+	return names, cobra.ShellCompDirectiveNoFileComp
+}

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/kubetend/kubetend/internal/report"
+)
+
+func (a *app) inspect() *cobra.Command {
+	var from, target string
+	cmd := &cobra.Command{
+		Use:   "inspect",
+		Short: "Show each add-on's version, where it is configured, its owner and its faults",
+		Long:  "Inspect only reads. Findings do not change its exit code.",
+		Example: a.examples(
+			"Look at the current cluster", "inspect",
+			"Find what an upgrade would break", "inspect --target-version 1.35",
+			"Look at a dump", "inspect --from dump.yaml"),
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			minor := 0
+			if target != "" {
+				parsed, err := version.ParseGeneric(target)
+				if err != nil || parsed.Major() != 1 {
+					return fmt.Errorf("--target-version takes a Kubernetes version such as 1.35, not %q", target)
+				}
+				minor = int(parsed.Minor())
+			}
+			e, err := a.engine(from)
+			if err != nil {
+				return err
+			}
+			inspection, err := e.Inspect(cmd.Context(), minor)
+			if err != nil {
+				return err
+			}
+			return show(a, inspection, func(p *report.Printer) { p.Inspection(inspection) })
+		},
+	}
+	addFrom(cmd, &from)
+	cmd.Flags().StringVar(&target, "target-version", "", "also say what will break at this Kubernetes `version`")
+	return cmd
+}

@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/report"
+)
+
+func (a *app) verify() *cobra.Command {
+	var declared declarationFlags
+	cmd := &cobra.Command{
+		Use:   "verify",
+		Short: "Show declared, stored and running values side by side, per node",
+		Long: `Verify asks the running processes. It exits 0 if everything matches, 1 if a value
+differs, and 2 if it cannot tell. It also lists undeclared values that are stored
+but do not run.`,
+		Example: a.examples(
+			"Check the last applied declaration", "verify",
+			"See which of a Talos configuration's settings never arrived", "verify -f controlplane.yaml"),
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			request, err := a.request(declared)
+			if err != nil {
+				return err
+			}
+			e, err := a.engine("")
+			if err != nil {
+				return err
+			}
+			verification, err := e.Verify(cmd.Context(), request)
+			if err != nil {
+				return err
+			}
+			a.exitCode = map[addon.Verdict]int{addon.Matches: exitDone, addon.Differs: exitNo, addon.Unknown: exitRefused}[verification.Verdict]
+			return show(a, verification, func(p *report.Printer) { p.Verification(verification) })
+		},
+	}
+	declared.add(cmd)
+	return cmd
+}

@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/user"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/kubetend/kubetend/internal/engine"
+	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/report"
+)
+
+// writeFlags are those of every command that writes.
+type writeFlags struct {
+	yes, modeChange, outage, unproven, skipNative bool
+}
+
+func (w *writeFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.BoolVarP(&w.yes, "yes", "y", false, "do not ask before writing")
+	flags.BoolVar(&w.modeChange, "allow-mode-change", false, "accept a change of kube-proxy's mode, which drops traffic for a moment on each node")
+	flags.BoolVar(&w.outage, "allow-outage", false, "accept a change that takes an add-on away from nodes that need it")
+	flags.BoolVar(&w.unproven, "allow-unproven", false, "go on where the running processes cannot be asked; the result says unproven")
+}
+
+func (w *writeFlags) allowed() []plan.Risk {
+	var risks []plan.Risk
+	for risk, allowed := range map[plan.Risk]bool{plan.ModeChange: w.modeChange, plan.Outage: w.outage, plan.Unproven: w.unproven} {
+		if allowed {
+			risks = append(risks, risk)
+		}
+	}
+	return risks
+}
+
+// write runs a command that changes the cluster, and sets the exit code by its outcome.
+func (a *app) write(flags writeFlags, question string, run func(*engine.Engine, engine.Options) (*engine.Result, error)) error {
+	e, err := a.engine("")
+	if err != nil {
+		return err
+	}
+	// Go's own exit code for a panic is 2, which here would promise that nothing was changed.
+	defer func() {
+		if cause := recover(); cause != nil {
+			report.New(a.ErrOut).Error(fmt.Errorf("kubetend crashed: %v\n%sA revision may be unfinished; run %s inspect", cause, debug.Stack(), a.name))
+			a.exitCode = exitStuck
+		}
+	}()
+	progress := report.NewProgress(report.New(a.ErrOut))
+	result, err := run(e, engine.Options{
+		Identity: identity(), Allowed: flags.allowed(), SkipNative: flags.skipNative, Report: progress.Report,
+		Show: func(p *plan.Plan) {
+			progress.Close()
+			report.New(a.textOut()).Plan(p, false)
+		},
+		Confirm: func(ctx context.Context) error {
+			if flags.yes {
+				return nil
+			}
+			return a.confirm(ctx, question)
+		},
+	})
+	progress.Close()
+	if err != nil {
+		return err
+	}
+	a.exitCode = map[engine.Outcome]int{engine.Undone: exitNo, engine.Stuck: exitStuck}[result.Outcome]
+	// The cluster has changed by now, so failing to print must not turn into "nothing was changed".
+	if err := show(a, result, func(p *report.Printer) { p.Result(result, a.name) }); err != nil {
+		report.New(a.ErrOut).Error(err)
+	}
+	return nil
+}
+
+func (a *app) confirm(ctx context.Context, question string) error {
+	if file, ok := a.In.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+		return errors.New("there is no terminal to ask on; pass --yes to go ahead")
+	}
+	report.New(a.ErrOut).Prompt(question + " [y/N] ")
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(a.In).ReadString('\n') // the end of input is a no
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case said := <-answer:
+		if said != "y" && said != "yes" {
+			return errors.New("not confirmed; nothing was changed")
+		}
+	}
+	return nil
+}
+
+func identity() string {
+	name := os.Getenv("USER")
+	if current, err := user.Current(); err == nil {
+		name = current.Username
+	}
+	host, _ := os.Hostname() // the name is for people, and may be partial
+	return fmt.Sprintf("%s@%s (pid %d)", cmp.Or(name, "someone"), host, os.Getpid())
+}

@@ -1,0 +1,16 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/kubetend/kubetend/api/v1alpha1"
+	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/addon/kubeproxy"
+)
+
+// addons lists them in the order that they are changed.
+func addons() []addon.Addon { return []addon.Addon{kubeproxy.Addon{}} }
+
+func namedIn(spec v1alpha1.Spec) []addon.Addon {
+	return slices.DeleteFunc(addons(), func(a addon.Addon) bool { return !a.Named(spec) })
+}

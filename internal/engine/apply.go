@@ -1,0 +1,133 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kubetend/kubetend/api/v1alpha1"
+	"github.com/kubetend/kubetend/internal/journal"
+	"github.com/kubetend/kubetend/internal/object"
+	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/rollout"
+)
+
+const maxReplans = 3
+
+// Options are what a command that writes needs from its caller.
+type Options struct {
+	// Identity names this writer to others.
+	Identity   string
+	Allowed    []plan.Risk
+	SkipNative bool
+	// Show presents a plan, and Confirm then returns an error unless it may run.
+	Show    func(*plan.Plan)
+	Confirm func(context.Context) error
+	Report  func(rollout.Event)
+}
+
+// Apply brings the cluster to the declaration. An error means that nothing was changed.
+func (e *Engine) Apply(ctx context.Context, request Request, options Options) (*Result, error) {
+	w := &writer{Engine: e, Options: options}
+	defer w.unlock()
+	recovered, err := w.recover(ctx, func(unfinished *journal.Revision, history journal.History) (bool, error) {
+		spec, err := request.resolve(history)
+		return resumes(unfinished, declarationAfter(spec, history)), err
+	})
+	if err != nil || recovered != nil && (recovered.resumed || recovered.Outcome == Stuck) {
+		return recovered, err
+	}
+	result, err := w.change(ctx, func(history journal.History) (*proposal, error) { return e.proposeApply(ctx, request, history) })
+	if errors.Is(err, errNothingDeclared) && recovered != nil {
+		recovered.Outcome, recovered.Failure = RolledBack, ""
+		return recovered, nil
+	}
+	return result, err
+}
+
+// change plans, asks, takes the lock, checks that the plan still holds, and runs it.
+func (w *writer) change(ctx context.Context, propose func(journal.History) (*proposal, error)) (*Result, error) {
+	var confirmed *proposal
+	for range maxReplans + 1 {
+		history, err := w.History(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if unfinished := history.Unfinished(); unfinished != nil {
+			return nil, fmt.Errorf("%s has begun revision %d meanwhile; run again", unfinished.By, unfinished.Number)
+		}
+		p, err := propose(history)
+		if err != nil {
+			return nil, err
+		}
+		if confirmed != nil && samePlan(confirmed, p) {
+			return w.execute(ctx, p)
+		}
+		if confirmed != nil {
+			w.Report(rollout.Event{Mark: rollout.Warning, Detail: "the cluster has changed since that plan; this is the new one"})
+		}
+		w.Show(p.plan)
+		if err := w.admit(ctx, p); err != nil {
+			return nil, err
+		}
+		if !p.worthRunning() {
+			return &Result{Outcome: Unchanged, Plan: p.plan, Unproven: doubtsOf(p.plan), Skipped: p.plan.UnmetNative()}, nil
+		}
+		if err := w.Confirm(ctx); err != nil {
+			return nil, err
+		}
+		if err := w.takeLock(ctx); err != nil {
+			return nil, err
+		}
+		confirmed = p
+	}
+	return nil, errors.New("the cluster keeps changing under the plan; run again when it has settled")
+}
+
+func samePlan(a, b *proposal) bool {
+	return object.Equal(object.JSON(a.revision), object.JSON(b.revision))
+}
+
+// admit gives every reason against a plan that can be known before the first write.
+func (w *writer) admit(ctx context.Context, p *proposal) error {
+	var refusals []error
+	for _, stage := range p.plan.Stages {
+		for _, refusal := range stage.Refusals {
+			refusals = append(refusals, errors.New(refusal))
+		}
+		for _, need := range stage.Needs {
+			if !slices.Contains(w.Allowed, need.Flag) {
+				refusals = append(refusals, fmt.Errorf("%s; to accept that, pass %s", need.Why, need.Flag))
+			}
+		}
+	}
+	if native := p.plan.UnmetNative(); len(native) > 0 && !w.SkipNative {
+		refusals = append(refusals, fmt.Errorf("only the owner can set %s: use the setting that the plan shows, or pass --skip-native to apply the rest", strings.Join(native, ", ")))
+	}
+	if len(refusals) > 0 || !p.worthRunning() {
+		return errors.Join(refusals...)
+	}
+	if err := rollout.CheckAccess(ctx, w.Client, p.revision.Steps, w.allowsUnproven()); err != nil {
+		return w.Client.Explain(err)
+	}
+	return rollout.DryRun(ctx, w.Client, p.revision.Steps)
+}
+
+func doubtsOf(p *plan.Plan) []string {
+	var doubts []string
+	for _, stage := range p.Stages {
+		for _, need := range stage.Needs {
+			if need.Flag == plan.Unproven {
+				doubts = append(doubts, need.Why)
+			}
+		}
+	}
+	return doubts
+}
+
+// resumes reports whether an unfinished revision was on its way to this declaration.
+func resumes(unfinished *journal.Revision, declaration v1alpha1.Spec) bool {
+	return unfinished.Status == journal.Running && sameDeclaration(unfinished.After.Declaration, declaration)
+}

@@ -1,0 +1,81 @@
+// Package engine is the pipeline: observe, locate, plan, journal, roll out,
+// prove, undo. It returns data and prints nothing.
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kubetend/kubetend/api/v1alpha1"
+	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/distro"
+	"github.com/kubetend/kubetend/internal/journal"
+	"github.com/kubetend/kubetend/internal/kube"
+	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/probe"
+	"github.com/kubetend/kubetend/internal/snapshot"
+)
+
+// Engine works on one cluster, or on a dump of one.
+type Engine struct {
+	// Client is nil for a dump.
+	Client *kube.Client
+	Dump   *snapshot.Snapshot
+}
+
+// History returns the journal's revisions, oldest first. A dump has none.
+func (e *Engine) History(ctx context.Context) (journal.History, error) {
+	if e.Client == nil {
+		return nil, nil
+	}
+	history, err := journal.Load(ctx, e.Client)
+	return history, e.Client.Explain(err)
+}
+
+// connect makes sure that the cluster answers, so that a wrong address fails at once and not after retries.
+func (e *Engine) connect(ctx context.Context) error {
+	if e.Client == nil {
+		return nil
+	}
+	_, err := e.Client.Version(ctx)
+	return e.Client.Explain(err)
+}
+
+// observe takes a snapshot with what the given add-ons need in it.
+func (e *Engine) observe(ctx context.Context, wanted []addon.Addon, spec v1alpha1.Spec, history journal.History) (addon.Cluster, error) {
+	cluster := addon.Cluster{Snapshot: e.Dump, Holds: history.State().Holds}
+	if e.Client == nil {
+		cluster.Distribution = distro.Recognise(e.Dump)
+		return cluster, nil
+	}
+	var err error
+	if cluster.Snapshot, err = snapshot.Observe(ctx, e.Client); err == nil {
+		err = cluster.FetchConfigMaps(ctx, e.Client, distro.ConfigMaps()...)
+	}
+	if err != nil {
+		return cluster, e.Client.Explain(err)
+	}
+	cluster.Distribution = distro.Recognise(cluster.Snapshot)
+	specs := []v1alpha1.Spec{spec}
+	for _, revision := range slices.Backward(history) {
+		specs = append(specs, revision.After.Declaration)
+	}
+	for _, a := range wanted {
+		if err := a.Observe(ctx, e.Client, cluster, specs); err != nil {
+			return cluster, e.Client.Explain(fmt.Errorf("%s: %w", a.Name(), err))
+		}
+	}
+	return cluster, nil
+}
+
+func prove(ctx context.Context, client *kube.Client, pod *corev1.Pod, proof plan.Proof) (probe.Evidence, error) {
+	for _, a := range addons() {
+		if a.Name() == proof.Addon {
+			return a.Prove(ctx, client, pod, proof)
+		}
+	}
+	return probe.Evidence{}, probe.Disprove("this kubetend does not know the add-on %s; upgrade kubetend", proof.Addon)
+}

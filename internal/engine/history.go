@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubetend/kubetend/internal/journal"
+	"github.com/kubetend/kubetend/internal/object"
+	"github.com/kubetend/kubetend/internal/redact"
+)
+
+// Entry is a revision as people may see it.
+type Entry struct {
+	Revision int            `json:"revision"`
+	Kind     journal.Kind   `json:"kind"`
+	Status   journal.Status `json:"status"`
+	// InEffect marks an apply that has not been rolled back.
+	InEffect bool          `json:"inEffect"`
+	Time     time.Time     `json:"time"`
+	By       string        `json:"by"`
+	Changes  []EntryChange `json:"changes"`
+	Unproven []string      `json:"unproven,omitempty"`
+	Failure  string        `json:"failure,omitempty"`
+	// Declaration is the spec, with secrets masked.
+	Declaration json.RawMessage `json:"declaration"`
+}
+
+// EntryChange is one setting's change. An omitted value is absent.
+type EntryChange struct {
+	Path   string          `json:"path"`
+	Before json.RawMessage `json:"before,omitempty"`
+	After  json.RawMessage `json:"after,omitempty"`
+}
+
+// Revisions lists the journal, oldest first.
+func (e *Engine) Revisions(ctx context.Context) ([]Entry, error) {
+	if err := e.connect(ctx); err != nil {
+		return nil, err
+	}
+	history, err := e.History(ctx)
+	if err != nil {
+		return nil, err
+	}
+	entries := []Entry{}
+	for _, r := range history {
+		declaration := &unstructured.Unstructured{}
+		if err := json.Unmarshal(object.JSON(r.After.Declaration), &declaration.Object); err != nil {
+			return nil, err
+		}
+		entry := Entry{
+			Revision: r.Number, Kind: r.Kind, Status: r.Status, InEffect: slices.Contains(history.Chain(), r), Time: r.Started.UTC(), By: r.By,
+			Changes: []EntryChange{}, Unproven: r.Unproven, Failure: r.Failure, Declaration: object.JSON(redact.Object(declaration).Object),
+		}
+		for _, a := range addons() {
+			for _, change := range r.Changes[a.Name()] {
+				entry.Changes = append(entry.Changes, EntryChange{
+					a.Field() + "." + change.Name, redact.Value(change.Name, change.Before.Value), redact.Value(change.Name, change.After),
+				})
+			}
+		}
+		entries = append(entries, entry)
+	}
+	return entries, nil
+}

@@ -1,0 +1,48 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/kubetend/kubetend/api/v1alpha1"
+	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/distro"
+)
+
+// Inspection describes a cluster's add-ons.
+type Inspection struct {
+	Distribution distro.Distribution `json:"distribution"`
+	Kubernetes   string              `json:"kubernetes,omitempty"`
+	Nodes        int                 `json:"nodes"`
+	Addons       []addon.Report      `json:"addons"`
+	// Findings are those of no one add-on.
+	Findings []addon.Finding `json:"findings,omitempty"`
+	// Gaps says what could not be seen.
+	Gaps []string `json:"gaps,omitempty"`
+}
+
+// Inspect describes the cluster. targetMinor is a Kubernetes minor version to check against, or 0.
+func (e *Engine) Inspect(ctx context.Context, targetMinor int) (*Inspection, error) {
+	history, notes, err := e.historyIfAllowed(ctx)
+	if err != nil {
+		return nil, err
+	}
+	cluster, err := e.observe(ctx, addons(), v1alpha1.Spec{}, history)
+	if err != nil {
+		return nil, err
+	}
+	inspection := &Inspection{Distribution: cluster.Distribution, Kubernetes: cluster.Version, Nodes: len(cluster.Nodes), Gaps: append(notes, cluster.Gaps...)}
+	for _, a := range addons() {
+		if report, ok := a.Inspect(cluster, targetMinor); ok {
+			inspection.Addons = append(inspection.Addons, report)
+		}
+	}
+	if unfinished := history.Unfinished(); unfinished != nil {
+		inspection.Findings = append(inspection.Findings, addon.Finding{
+			ID: "revision-unfinished", Severity: addon.Error,
+			Message: fmt.Sprintf("revision %d by %s is unfinished", unfinished.Number, unfinished.By),
+			Fix:     "unless it is still running, apply the same declaration to finish it, or kubetend rollback to undo it",
+		})
+	}
+	return inspection, nil
+}

@@ -1,0 +1,166 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/kubetend/kubetend/api/v1alpha1"
+	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/journal"
+	"github.com/kubetend/kubetend/internal/object"
+	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/redact"
+	"github.com/kubetend/kubetend/internal/setting"
+)
+
+// proposal is a plan and the revision that would carry it out.
+type proposal struct {
+	plan     *plan.Plan
+	revision *journal.Revision
+}
+
+func newProposal(kind journal.Kind, cluster addon.Cluster, history journal.History) *proposal {
+	before := history.State()
+	revision := &journal.Revision{
+		Number: history.Next(), Kind: kind, Status: journal.Running,
+		Before: before, After: before, Changes: map[string][]setting.Change{},
+	}
+	revision.After.Holds = map[string][]setting.Hold{}
+	maps.Copy(revision.After.Holds, before.Holds)
+	return &proposal{&plan.Plan{Distribution: cluster.Distribution.Name, Stages: []plan.Stage{}, Notes: cluster.Gaps}, revision}
+}
+
+// worthRunning reports whether the cluster or the journal would change.
+func (p *proposal) worthRunning() bool {
+	return len(p.revision.Steps) > 0 || p.revision.Kind != journal.Repair
+}
+
+// Plan says what Apply would do.
+func (e *Engine) Plan(ctx context.Context, request Request) (*plan.Plan, error) {
+	history, notes, err := e.historyIfAllowed(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if unfinished := history.Unfinished(); unfinished != nil {
+		spec, err := request.resolve(history)
+		return recoveryPlan(unfinished, resumes(unfinished, declarationAfter(spec, history))), err
+	}
+	proposal, err := e.proposeApply(ctx, request, history)
+	if err != nil {
+		return nil, err
+	}
+	proposal.plan.Notes = append(proposal.plan.Notes, notes...)
+	return proposal.plan, nil
+}
+
+// declarationAfter is spec, with the earlier declaration of each add-on that it omits.
+func declarationAfter(spec v1alpha1.Spec, history journal.History) v1alpha1.Spec {
+	for _, a := range addons() {
+		if !a.Named(spec) {
+			a.Carry(history.State().Declaration, &spec)
+		}
+	}
+	return spec
+}
+
+func (e *Engine) proposeApply(ctx context.Context, request Request, history journal.History) (*proposal, error) {
+	spec, err := request.resolve(history)
+	if err != nil {
+		return nil, err
+	}
+	named := namedIn(spec)
+	if len(named) == 0 && !request.Input.Complete() && len(request.Input.Ignored) == 0 {
+		return nil, errNothingDeclared
+	}
+	cluster, err := e.observe(ctx, named, spec, history)
+	if err != nil {
+		return nil, err
+	}
+	p := newProposal(journal.Apply, cluster, history)
+	p.revision.After.Declaration = declarationAfter(spec, history)
+	p.plan.Notes = append(p.plan.Notes, request.Input.Ignored...)
+	for _, a := range named {
+		if err := p.reconcile(a, cluster); err != nil {
+			return nil, request.place(err)
+		}
+	}
+	r := p.revision
+	unchanged := sameDeclaration(r.Before.Declaration, r.After.Declaration) && history.InForce() != nil
+	if unchanged || len(r.Steps) == 0 && len(r.After.Holds) == 0 && len(r.Before.Holds) == 0 {
+		r.Kind = journal.Repair
+	} else {
+		r.After.Head = r.Number
+	}
+	return p, nil
+}
+
+func sameDeclaration(a, b v1alpha1.Spec) bool { return object.Equal(object.JSON(a), object.JSON(b)) }
+
+// reconcile plans one add-on: what is declared is written, what was held and no longer is goes back.
+func (p *proposal) reconcile(a addon.Addon, cluster addon.Cluster) error {
+	draft, err := a.Open(cluster)
+	if err != nil {
+		return err
+	}
+	scratch, _ := a.Open(cluster) // it opened a moment ago
+	declared, err := draft.Declare(p.revision.After.Declaration)
+	if err != nil {
+		return err
+	}
+	intent := addon.Intent{Spec: p.revision.After.Declaration}
+	var writable []setting.Declared
+	for _, want := range declared {
+		if draft.Route(want) == plan.Native {
+			intent.Native = append(intent.Native, want)
+		} else {
+			writable = append(writable, want)
+		}
+	}
+	// What has since passed to an owner is that owner's, to keep or to change.
+	held := slices.DeleteFunc(slices.Clone(cluster.Holds[a.Name()]), func(hold setting.Hold) bool {
+		return draft.Route(setting.Declared{Name: hold.Name, Value: hold.Applied}) == plan.Native
+	})
+	outcome, err := setting.Reconcile(draft, scratch, writable, held)
+	if err != nil {
+		return fmt.Errorf("%s.%w", a.Field(), err)
+	}
+	intent.Changes, intent.Holds = outcome.Changes, outcome.Holds
+	stage, err := p.addStage(a, draft, intent, writable)
+	for _, name := range outcome.Left {
+		stage.Notes = append(stage.Notes, name+" is no longer declared, and stays as someone else has since set it")
+	}
+	return err
+}
+
+// addStage lists the add-on's settings beside its steps, and records both in the revision.
+func (p *proposal) addStage(a addon.Addon, draft addon.Draft, intent addon.Intent, declared []setting.Declared) (*plan.Stage, error) {
+	listed := []plan.Setting{}
+	for _, change := range intent.Changes {
+		route := draft.Route(setting.Declared{Name: change.Name, Value: change.After})
+		listed = append(listed, plan.Setting{Path: change.Name, Route: route, Before: change.Before.Value, After: change.After, Changes: true})
+	}
+	for _, want := range declared {
+		if !slices.ContainsFunc(intent.Changes, func(change setting.Change) bool { return change.Name == want.Name }) {
+			listed = append(listed, plan.Setting{Path: want.Name, Route: draft.Route(want), Before: want.Value, After: want.Value})
+		}
+	}
+	stage, err := draft.Stage(intent)
+	stage.Settings = append(listed, stage.Settings...)
+	for i := range stage.Settings {
+		s := &stage.Settings[i]
+		s.Path, s.Before, s.After = a.Field()+"."+s.Path, redact.Value(s.Path, s.Before), redact.Value(s.Path, s.After)
+	}
+	p.plan.Stages = append(p.plan.Stages, stage)
+
+	r := p.revision
+	r.Steps = p.plan.Steps()
+	if len(intent.Changes) > 0 {
+		r.Changes[a.Name()] = intent.Changes
+	}
+	if r.After.Holds[a.Name()] = intent.Holds; len(intent.Holds) == 0 {
+		delete(r.After.Holds, a.Name())
+	}
+	return &p.plan.Stages[len(p.plan.Stages)-1], err
+}

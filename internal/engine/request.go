@@ -1,0 +1,54 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/kubetend/kubetend/api/v1alpha1"
+	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/declaration"
+	"github.com/kubetend/kubetend/internal/journal"
+)
+
+// Request is a declaration as the operator gave it.
+type Request struct {
+	Input *declaration.Input
+	Sets  []string
+}
+
+var errNothingDeclared = errors.New("nothing is declared: name an add-on with -f FILE or --set, as in --set kubeProxy.config.metricsBindAddress=0.0.0.0:10249")
+
+func (r Request) resolve(history journal.History) (v1alpha1.Spec, error) {
+	return r.Input.Resolve(history.State().Declaration, r.Sets)
+}
+
+// place puts the file and line in front of each mistake in the declaration.
+func (r Request) place(err error) error {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		var placed []error
+		for _, each := range joined.Unwrap() {
+			placed = append(placed, r.place(each))
+		}
+		return errors.Join(placed...)
+	}
+	var invalid *addon.Invalid
+	if errors.As(err, &invalid) && r.Input.Where(invalid.Path) != "" {
+		return fmt.Errorf("%s: %w", r.Input.Where(invalid.Path), err)
+	}
+	return err
+}
+
+// historyIfAllowed lets a command that only reads do without the journal. The note says so.
+func (e *Engine) historyIfAllowed(ctx context.Context) (history journal.History, notes []string, err error) {
+	if err := e.connect(ctx); err != nil {
+		return nil, nil, err
+	}
+	history, err = e.History(ctx)
+	if apierrors.IsForbidden(err) {
+		return nil, []string{"you may not list Secrets in " + journal.Namespace + ", so earlier revisions are not taken into account"}, nil
+	}
+	return history, nil, err
+}

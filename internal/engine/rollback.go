@@ -1,0 +1,102 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/journal"
+	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/setting"
+)
+
+// Rollback undoes the last apply or, if to is not nil, all since that revision.
+func (e *Engine) Rollback(ctx context.Context, to *int, options Options) (*Result, error) {
+	w := &writer{Engine: e, Options: options}
+	defer w.unlock()
+	recovered, err := w.recover(ctx, func(unfinished *journal.Revision, _ journal.History) (bool, error) {
+		return unfinished.Kind == journal.Rollback && unfinished.Status == journal.Running, nil
+	})
+	switch {
+	case err != nil || recovered == nil:
+	case recovered.Outcome == Undone && !recovered.resumed && to == nil:
+		recovered.Outcome, recovered.Failure = RolledBack, "" // undoing it is what was asked for
+		return recovered, nil
+	case recovered.Outcome == Stuck || recovered.resumed && (to == nil || recovered.Outcome != RolledBack):
+		return recovered, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return w.change(ctx, func(history journal.History) (*proposal, error) { return e.proposeRollback(ctx, to, history) })
+}
+
+func (e *Engine) proposeRollback(ctx context.Context, to *int, history journal.History) (*proposal, error) {
+	undone, err := toUndo(to, history)
+	if err != nil {
+		return nil, err
+	}
+	target, changes := history.State(), map[string][]setting.Change{}
+	for _, revision := range undone {
+		for name, each := range revision.Changes {
+			changes[name] = append(changes[name], each...)
+		}
+	}
+	if len(undone) > 0 {
+		target = undone[0].Before
+	}
+	touched := slices.DeleteFunc(addons(), func(a addon.Addon) bool { return len(changes[a.Name()]) == 0 })
+	cluster, err := e.observe(ctx, touched, target.Declaration, history)
+	if err != nil {
+		return nil, err
+	}
+	p := newProposal(journal.Rollback, cluster, history)
+	for _, revision := range slices.Backward(undone) {
+		p.plan.Notes = append(p.plan.Notes, fmt.Sprintf("this undoes revision %d", revision.Number))
+	}
+	// The pace is the later declaration's, so that a rollback is no slower than what it takes back.
+	spec := target.Declaration
+	spec.Rollout = history.State().Declaration.Rollout
+	for _, a := range touched {
+		if err := p.revert(a, cluster, changes[a.Name()], addon.Intent{Spec: spec, Holds: target.Holds[a.Name()]}); err != nil {
+			return nil, err
+		}
+	}
+	if p.revision.After = target; len(undone) == 0 {
+		p.revision.Kind = journal.Repair
+	}
+	return p, nil
+}
+
+func toUndo(to *int, history journal.History) (journal.History, error) {
+	if to != nil {
+		return history.Since(*to)
+	}
+	chain := history.Chain()
+	switch {
+	case len(chain) > 0:
+		return chain[len(chain)-1:], nil
+	case history.State().Head != 0:
+		return history.Since(history.State().Head - 1)
+	}
+	return nil, errors.New("there is no applied revision to roll back; kubetend history lists them")
+}
+
+func (p *proposal) revert(a addon.Addon, cluster addon.Cluster, changes []setting.Change, intent addon.Intent) error {
+	draft, err := a.Open(cluster)
+	if err != nil {
+		return err
+	}
+	for _, change := range changes {
+		if draft.Route(setting.Declared{Name: change.Name, Value: change.After}) == plan.Native {
+			return fmt.Errorf("%s.%s has since passed to another owner, and only that one can change it now; see kubetend inspect", a.Field(), change.Name)
+		}
+	}
+	if intent.Changes, err = setting.Revert(draft, changes, cluster.Holds[a.Name()]); err != nil {
+		return fmt.Errorf("%s.%w", a.Field(), err)
+	}
+	_, err = p.addStage(a, draft, intent, nil)
+	return err
+}

@@ -1,0 +1,78 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/redact"
+)
+
+// Verification sets declared, stored and running values side by side.
+type Verification struct {
+	Verdict addon.Verdict `json:"verdict"`
+	Checks  []addon.Check `json:"settings"`
+	Notes   []string      `json:"notes,omitempty"`
+}
+
+// Verify checks the declaration or, where there is none, that each add-on runs what is stored.
+func (e *Engine) Verify(ctx context.Context, request Request) (*Verification, error) {
+	history, notes, err := e.historyIfAllowed(ctx)
+	if err != nil {
+		return nil, err
+	}
+	spec, err := request.resolve(history)
+	if err != nil {
+		return nil, err
+	}
+	v := &Verification{Verdict: addon.Matches, Checks: []addon.Check{}, Notes: append(notes, request.Input.Ignored...)}
+	if len(notes) > 0 && !request.Input.Complete() && len(namedIn(spec)) == 0 {
+		v.Verdict = addon.Unknown // there may be a declaration that this user cannot see
+	}
+	wanted := namedIn(spec)
+	if len(wanted) == 0 {
+		wanted = addons()
+		v.Notes = append(v.Notes, "nothing is declared, so only stored and running values are compared")
+	}
+	cluster, err := e.observe(ctx, wanted, spec, history)
+	if err != nil {
+		return nil, err
+	}
+	for _, a := range wanted {
+		draft, err := a.Open(cluster)
+		if err != nil {
+			return nil, err
+		}
+		declared, err := draft.Declare(spec)
+		if err != nil {
+			return nil, request.place(err)
+		}
+		checks, err := draft.Verify(declared)
+		if err != nil {
+			return nil, err
+		}
+		for _, check := range checks {
+			v.add(a, check)
+		}
+	}
+	if cluster.Empty() {
+		v.Notes = append(v.Notes, "the cluster has no nodes, so nothing runs yet")
+	}
+	if len(v.Checks) == 0 && len(namedIn(spec)) == 0 {
+		v.Verdict = addon.Unknown
+	}
+	if unfinished := history.Unfinished(); unfinished != nil {
+		v.Verdict = v.Verdict.Worse(addon.Unknown)
+		v.Notes = append(v.Notes, fmt.Sprintf("revision %d is unfinished; apply it again, or run kubetend rollback", unfinished.Number))
+	}
+	return v, nil
+}
+
+func (v *Verification) add(a addon.Addon, check addon.Check) {
+	check.Declared, check.Stored = redact.Value(check.Path, check.Declared), redact.Value(check.Path, check.Stored)
+	for i := range check.Running {
+		check.Running[i].Value = redact.Value(check.Path, check.Running[i].Value)
+	}
+	check.Path = a.Field() + "." + check.Path
+	v.Checks, v.Verdict = append(v.Checks, check), v.Verdict.Worse(check.Verdict)
+}
