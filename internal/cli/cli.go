@@ -99,6 +99,7 @@ Exit codes:
 	complete(root, "output", cobra.FixedCompletions([]string{"json", "yaml"}, cobra.ShellCompDirectiveNoFileComp))
 	complete(root, "context", a.completeContexts)
 	root.AddCommand(a.inspect(), a.plan(), a.apply(), a.verify(), a.history(), a.rollback(), a.version())
+	root.AddCommand(a.render())
 	return root
 }
 
