@@ -1,6 +1,7 @@
 package declaration
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +22,14 @@ func checkSpec(spec v1alpha1.Spec) problems {
 	if spec.CoreDNS != nil {
 		ps.checkCoreDNS(spec.CoreDNS)
 	}
+	if spec.VPCCNI != nil {
+		ps.checkVPCCNI(spec.VPCCNI)
+	}
+	if spec.Kubelet != nil {
+		if _, err := convert[object](spec.Kubelet.Config); err != nil {
+			ps.addf(kubeletPath, "expected a mapping; write fields of %s", kubeletKind)
+		}
+	}
 	if spec.Monitoring != nil {
 		ps.checkLabels(spec.Monitoring.Labels, "monitoring.labels")
 	}
@@ -34,6 +43,7 @@ func checkSpec(spec v1alpha1.Spec) problems {
 }
 
 func (ps *problems) checkKubeProxy(kp *v1alpha1.KubeProxy) {
+	ps.checkLifecycle(kp, kp.Lifecycle, kp.Workload, "kubeProxy")
 	if kp.ConfigSource != "" && kp.ConfigSource != v1alpha1.ConfigSourceConfigMap {
 		ps.addf("kubeProxy.configSource", "unknown source %q; write %s or drop the line", kp.ConfigSource, v1alpha1.ConfigSourceConfigMap)
 	}
@@ -49,19 +59,24 @@ func (ps *problems) checkKubeProxy(kp *v1alpha1.KubeProxy) {
 			ps.addf(at, "%s is both in config and in unset; keep one", unset)
 		}
 	}
-	if w := kp.Workload; w != nil {
-		const onlyDeployments = "does not apply to kube-proxy, which runs once on every node; remove it"
-		if w.Replicas != nil {
-			ps.addf("kubeProxy.workload.replicas", onlyDeployments)
+	ps.checkDaemonSet(kp.Workload, "kube-proxy", "kubeProxy.workload")
+}
+
+// variableName is narrower than what Kubernetes takes: the VPC CNI reads no other names.
+var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+func (ps *problems) checkVPCCNI(cni *v1alpha1.VPCCNI) {
+	ps.checkLifecycle(cni, cni.Lifecycle, cni.Workload, "vpcCNI")
+	for _, name := range sortedKeys(cni.Env) {
+		if !variableName.MatchString(name) {
+			ps.addf(join("vpcCNI.env", name), "is not a variable's name; use letters, digits and _, as in WARM_IP_TARGET")
 		}
-		if w.DisruptionBudget != nil {
-			ps.addf("kubeProxy.workload.disruptionBudget", onlyDeployments)
-		}
-		ps.checkPods(w, "kubeProxy.workload")
 	}
+	ps.checkDaemonSet(cni.Workload, "the VPC CNI", "vpcCNI.workload")
 }
 
 func (ps *problems) checkCoreDNS(dns *v1alpha1.CoreDNS) {
+	ps.checkLifecycle(dns, dns.Lifecycle, dns.Workload, "coreDNS")
 	if dns.Autoscale != nil {
 		ps.checkAutoscale(dns.Autoscale, "coreDNS.autoscale")
 	}

@@ -15,7 +15,7 @@ import (
 
 const maxFileSize = 8 << 20
 
-// Input is what -f gave. Of another tool's file it keeps only kube-proxy's settings,
+// Input is what -f gave. Of another tool's file it keeps only kube-proxy's and the kubelet's settings,
 // since the rest may be secret.
 type Input struct {
 	// Ignored notes what was in the file but is not used. It names keys and kinds, never values.
@@ -23,11 +23,12 @@ type Input struct {
 
 	declared *document         // the CoreAddons document, if there is one
 	imported schema.Config     // the settings of another tool's file
+	kubelet  *document         // the fields of a KubeletConfiguration
 	origins  map[string]string // file and line of each imported setting, by path below spec
 	setPaths []string          // what --set gave to the latest Resolve
 }
 
-// Read reads a CoreAddons declaration, a KubeProxyConfiguration, a kubeadm
+// Read reads a CoreAddons declaration, a KubeProxyConfiguration, a KubeletConfiguration, a kubeadm
 // configuration, or a Talos machine configuration or patch. A nil r means no file.
 func Read(name string, r io.Reader) (*Input, error) {
 	in := &Input{}
@@ -70,6 +71,13 @@ func (in *Input) Resolve(last v1alpha1.Spec, sets []string) (v1alpha1.Spec, erro
 		}
 		assign(spec, strings.Split(configPath+"."+path, "."), value)
 	}
+	if in.kubelet != nil && len(in.kubelet.root) > 0 {
+		config, err := convert[object](in.kubelet.root)
+		if err != nil {
+			return v1alpha1.Spec{}, err
+		}
+		merge(spec, object{"kubelet": object{"config": config}})
+	}
 	for _, set := range sets {
 		path, err := applySet(spec, set)
 		if err != nil {
@@ -96,6 +104,11 @@ func (in *Input) Where(path string) string {
 	}
 	if in.Complete() {
 		return in.declared.where("spec." + path)
+	}
+	if field, ok := strings.CutPrefix(path, kubeletPath+"."); ok && in.kubelet != nil {
+		if _, found := lookup(in.kubelet.root, splitLike(in.kubelet.root, field)...); found {
+			return in.kubelet.where(field)
+		}
 	}
 	for _, imported := range sortedKeys(in.origins) {
 		if overlaps(imported, path) {

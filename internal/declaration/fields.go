@@ -19,8 +19,6 @@ import (
 var (
 	specType        = reflect.TypeFor[v1alpha1.Spec]()
 	kubeProxyType   = reflect.TypeFor[v1alpha1.KubeProxy]()
-	coreDNSType     = reflect.TypeFor[v1alpha1.CoreDNS]()
-	monitoringType  = reflect.TypeFor[v1alpha1.Monitoring]()
 	configType      = reflect.TypeFor[runtime.RawExtension]()
 	quantityType    = reflect.TypeFor[resource.Quantity]()
 	durationType    = reflect.TypeFor[metav1.Duration]()

@@ -14,10 +14,10 @@ const (
 	kubeProxyKind       = "KubeProxyConfiguration"
 
 	giveKnownKind = "give a " + v1alpha1.Kind + " (apiVersion " + v1alpha1.APIVersion + "), a " + kubeProxyKind +
-		", a kubeadm configuration, or a Talos machine configuration or strategic merge patch"
+		", a " + kubeletKind + ", a kubeadm configuration, or a Talos machine configuration or strategic merge patch"
 )
 
-// readForeign takes kube-proxy's settings from the one document that has them.
+// readForeign takes kube-proxy's settings from the one document that has them, and likewise the kubelet's.
 func (in *Input) readForeign(docs []document) error {
 	in.imported, in.origins = schema.Config{}, map[string]string{}
 	source, recognised := "", false
@@ -25,6 +25,12 @@ func (in *Input) readForeign(docs []document) error {
 		read, where := in.readerFor(doc)
 		recognised = recognised || read != nil || doc.isKubeadm() || doc.isTalos()
 		switch {
+		case doc.isKubelet() && takesKubelet(docs):
+			recognised = true
+			if err := in.readKubelet(doc); err != nil {
+				return err
+			}
+			continue
 		case read == nil:
 			in.ignore(doc.Where(), doc.description())
 			continue
@@ -39,7 +45,7 @@ func (in *Input) readForeign(docs []document) error {
 	if !recognised {
 		return fmt.Errorf("%s: cannot use %s; %s", docs[0].Where(), docs[0].description(), giveKnownKind)
 	}
-	if len(in.imported) == 0 {
+	if len(in.imported) == 0 && (in.kubelet == nil || len(in.kubelet.root) == 0) {
 		in.Ignored = append(in.Ignored, docs[0].Where()+": the file has no kube-proxy settings, so it changes nothing")
 	}
 	return nil
@@ -49,7 +55,7 @@ func (in *Input) readForeign(docs []document) error {
 func (in *Input) readerFor(doc document) (read func(document) error, where string) {
 	proxy, _ := lookup(doc.root, "cluster", "proxy")
 	switch {
-	case strings.EqualFold(doc.kind, kubeProxyKind) || strings.HasPrefix(doc.apiVersion, "kubeproxy."):
+	case doc.isKubeProxy():
 		return in.readKubeProxyConfiguration, doc.Where()
 	case doc.isTalos() && doc.kind == talosProxyKind:
 		return in.readTalosDocument, doc.Where()
@@ -57,6 +63,10 @@ func (in *Input) readerFor(doc document) (read func(document) error, where strin
 		return in.readTalosMachine, doc.Where("cluster", "proxy")
 	}
 	return nil, ""
+}
+
+func (d document) isKubeProxy() bool {
+	return strings.EqualFold(d.kind, kubeProxyKind) || strings.HasPrefix(d.apiVersion, "kubeproxy.")
 }
 
 func (d document) isKubeadm() bool { return strings.HasPrefix(d.apiVersion, "kubeadm.k8s.io/") }

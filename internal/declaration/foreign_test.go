@@ -39,6 +39,8 @@ func TestForeignFilesMergeOntoLast(t *testing.T) {
 			merged, "f:4", "f:4", []string{"image", "extraArgs (cluster-cidr)"},
 		},
 		{"kubeadm without settings", kubeadmInit, last, "", "", []string{"no kube-proxy settings"}},
+		{"Talos machine disables", talosMachine + "  proxy: {disabled: true, mode: ipvs}", last, "", "", []string{"f:4: ignored cluster.proxy.disabled: true", "kubeProxy.state: Absent"}},
+		{"Talos document disables", talosHeader + "enabled: false\nmode: ipvs", last, "", "", []string{"f:3: ignored enabled: false", "kubeProxy.state: Absent"}},
 		{"Talos without settings", talosMachine, last, "", "", []string{"no kube-proxy settings"}},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
@@ -61,8 +63,6 @@ func TestForeignRefusals(t *testing.T) {
 		{"kind: KubeProxyConfiguration\nmode: ipvs", "write apiVersion: kubeproxy.config.k8s.io/v1alpha1"},
 		{kubeProxyHeader + "---\n" + kubeProxyHeader, "f:4: kube-proxy is configured both here and at f:1"},
 		{talosMachine + "  proxy: {mode: ipvs}\n---\n" + talosHeader, "f:6: kube-proxy is configured both here and at f:4"},
-		{talosMachine + "  proxy: {disabled: true}", "f:4: cluster.proxy.disabled: removing kube-proxy is not supported by this release"},
-		{talosHeader + "enabled: false", "f:3: enabled: removing kube-proxy is not supported by this release"},
 		{talosHeader + "$patch: delete", "not supported by this release"},
 		{talosHeader + "config: " + secret, "f:3: config: expected a mapping"},
 		{talosMachine + "  proxy: " + secret, "f:4: cluster.proxy: expected a mapping"},
@@ -86,9 +86,6 @@ func TestCorpus(t *testing.T) {
 				t.Fatal(err)
 			}
 			want := refused[filepath.Base(file)]
-			if strings.Contains(string(text), talosHeader+"enabled: false") {
-				want = "not supported by this release"
-			}
 			if want != "" {
 				wantRefused(t, string(text), want)
 				continue

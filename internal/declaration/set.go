@@ -30,6 +30,12 @@ func applySet(spec object, set string) (string, error) {
 	}
 	field, inConfig := strings.CutPrefix(dotted, configPath+".")
 	known, isKnown := schema.Lookup(field)
+	inKubelet, isText := strings.HasPrefix(dotted, kubeletPath+"."), false
+	if inKubelet {
+		var below []string
+		below, isText = kubeletField(path[2:])
+		path = append(path[:2:2], below...)
+	}
 	var value any
 	switch {
 	case text == "null":
@@ -46,7 +52,9 @@ func applySet(spec object, set string) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("--set: %w", err)
 		}
-	case inConfig:
+	case isText:
+		value = text
+	case inConfig, inKubelet:
 		value = parseYAML(text)
 	default:
 		value = parseAs(t, text)

@@ -28,7 +28,7 @@ func (d document) isTalos() bool {
 // readTalosMachine reads cluster.proxy, which Talos turns into flags.
 func (in *Input) readTalosMachine(doc document) error {
 	const at = "cluster.proxy"
-	proxy, err := readTalosProxy(doc, at)
+	proxy, err := in.readTalosProxy(doc, at)
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (in *Input) readTalosMachine(doc document) error {
 
 // readTalosDocument reads KubeProxyConfig, which Talos turns into a configuration file.
 func (in *Input) readTalosDocument(doc document) error {
-	proxy, err := readTalosProxy(doc, "")
+	proxy, err := in.readTalosProxy(doc, "")
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (in *Input) readTalosDocument(doc document) error {
 	return in.importConfig(doc, proxy.config, "config")
 }
 
-func readTalosProxy(doc document, at string) (talosProxy, error) {
+func (in *Input) readTalosProxy(doc document, at string) (talosProxy, error) {
 	var ps problems
 	var proxy talosProxy
 	section := doc.root
@@ -87,12 +87,12 @@ func readTalosProxy(doc document, at string) (talosProxy, error) {
 	proxy.mode = member[string](&ps, doc, join(at, "mode"))
 	proxy.config = member[object](&ps, doc, join(at, "config"))
 	proxy.extraArgs = member[object](&ps, doc, join(at, "extraArgs"))
-	const unsupported = "removing kube-proxy is not supported by this release; drop the line"
-	if member[bool](&ps, doc, join(at, "disabled")) {
-		ps.addf(join(at, "disabled"), unsupported)
-	}
-	if enabled := member[bool](&ps, doc, join(at, "enabled")); !enabled && section["enabled"] == false {
-		ps.addf(join(at, "enabled"), unsupported)
+	// Another tool's file never removes an add-on, and Talos uses no setting of a disabled one.
+	for key, off := range map[string]bool{"disabled": true, "enabled": false} {
+		if member[bool](&ps, doc, join(at, key)); section[key] == off {
+			in.ignore(doc.where(join(at, key)), fmt.Sprintf("%s: %t and the settings beside it; to remove kube-proxy, declare kubeProxy.state: Absent or run kubetend bare kube-proxy", join(at, key), off))
+			proxy = talosProxy{}
+		}
 	}
 	if section["$patch"] != nil {
 		ps.addf(join(at, "$patch"), "patch directives are not supported by this release; give the patched configuration")

@@ -14,6 +14,20 @@ import (
 	"github.com/kubetend/kubetend/api/v1alpha1"
 )
 
+func (ps *problems) checkDaemonSet(w *v1alpha1.Workload, addon, at string) {
+	if w == nil {
+		return
+	}
+	const onlyDeployments = "does not apply to %s, which runs once on every node; remove it"
+	if w.Replicas != nil {
+		ps.addf(at+".replicas", onlyDeployments, addon)
+	}
+	if w.DisruptionBudget != nil {
+		ps.addf(at+".disruptionBudget", onlyDeployments, addon)
+	}
+	ps.checkPods(w, at)
+}
+
 // checkPods checks the parts of a workload that go into its pod template.
 func (ps *problems) checkPods(w *v1alpha1.Workload, at string) {
 	ps.checkLabels(w.NodeSelector, at+".nodeSelector")
