@@ -16,12 +16,16 @@ func Missing(tb testing.TB, why string) {
 	tb.Skip(why)
 }
 
-// Corpus returns the folder of public sample files.
+// Corpus returns the folder of public sample files. It is no part of the repository, so its
+// absence is a skip even in CI; a folder that is named and missing is a failure.
 func Corpus(tb testing.TB) string {
 	tb.Helper()
 	dir := os.Getenv("KUBETEND_CORPUS")
 	if dir == "" {
-		Missing(tb, "KUBETEND_CORPUS names no folder")
+		tb.Skip("KUBETEND_CORPUS names no folder")
+	}
+	if _, err := os.Stat(dir); err != nil {
+		tb.Fatalf("KUBETEND_CORPUS: %v", err)
 	}
 	return dir
 }

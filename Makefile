@@ -1,0 +1,27 @@
+export CGO_ENABLED = 0
+
+.PHONY: build install lint demo test test-full bench
+
+build: ## bin/kubetend
+	go build -o bin/kubetend ./cmd/kubetend
+
+install: ## kubetend, into go install's folder
+	go install ./cmd/kubetend
+
+lint: ## go vet and golangci-lint, tests included
+	@test/lab/lint
+
+demo: ## open kube-proxy's metrics on a throwaway cluster
+	@test/lab/lab check
+	@$(MAKE) --no-print-directory build
+	@test/lab/demo
+
+test: ## every tier that this machine can run
+	@test/lab/tiers
+
+test-full: ## also the long matrices, and older versions of Kubernetes
+	@KUBETEND_FULL=1 test/lab/tiers
+
+bench: ## apply against kubectl's edit, rollout restart and rollout status
+	@test/lab/lab check
+	go test -tags e2e -run '^$$' -bench . -benchtime 1x -timeout 30m ./test/bench
