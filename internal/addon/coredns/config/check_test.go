@@ -57,7 +57,7 @@ func TestCheck(t *testing.T) {
 		"proxy removed":           {add("proxy a 1.1.1.1"), Context{Version: "1.8.4"}, "directive-version! proxy@.:53"},
 		"version unknown":         {add("proxy a 1.1.1.1"), Context{Version: "latest"}, ""},
 		"empty import, older":     {add("import empty"), Context{Version: "1.7.1"}, "directive-version! import /etc/coredns/empty"},
-		"typo":                    {add("rewrtie a b"), Context{}, "unknown-directive rewirte@.:53"},
+		"typo":                    {add("rewrtie a b"), Context{}, "unknown-directive rewrtie@.:53"},
 		"probe without ready":     {swap("ready", ""), probes, "probe-without-plugin! readiness"},
 		"probe on another port":   {swap("health", "health :8081"), probes, "probe-without-plugin! liveness"},
 		"ready on loopback":       {swap("ready", "ready 127.0.0.1:8181"), probes, "probe-without-plugin! readiness"},
