@@ -1,0 +1,176 @@
+package coredns
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/kubetend/kubetend/api/v1alpha1"
+	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/addon/coredns/config"
+	"github.com/kubetend/kubetend/internal/addon/workload"
+	parser "github.com/kubetend/kubetend/internal/corefile"
+	"github.com/kubetend/kubetend/internal/distro"
+	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/redact"
+	"github.com/kubetend/kubetend/internal/setting"
+	"github.com/kubetend/kubetend/internal/snapshot"
+)
+
+func (c *change) changed(name string) bool {
+	return slices.ContainsFunc(c.Changes, func(change setting.Change) bool { return change.Name == name })
+}
+
+func (c *change) warn(format string, args ...any) {
+	c.stage.Warnings = append(c.stage.Warnings, fmt.Sprintf(format, args...))
+}
+
+// advise adds what an operator should know before the change.
+func (c *change) advise() {
+	if want := c.Spec.CoreDNS; want != nil && want.Autoscale != nil {
+		replicas := replicasFor(*want.Autoscale, c.cluster.Nodes)
+		note := fmt.Sprintf("no DNS autoscaler runs here, so apply itself sets %d replicas; apply again as the cluster grows", replicas)
+		if c.site.autoscaler != "" {
+			note = fmt.Sprintf("the cluster's own DNS autoscaler follows this rule, which now gives %d replicas", replicas)
+		}
+		c.stage.Notes = append(c.stage.Notes, note)
+	}
+	if len(c.stage.Steps) == 0 {
+		for _, hold := range c.Holds {
+			if c.failedBefore(hold.Name) {
+				c.warn("%s is in place, but gets no proper answer now; see kubetend verify", hold.Name)
+			}
+		}
+		return
+	}
+	c.adviseOnFaults()
+	if c.stage.Restarts != nil {
+		c.adviseOnRestart()
+	}
+	for _, changed := range c.Changes {
+		group, zone := parseName(changed.Name)
+		if group != "forwardZones" || changed.After != nil {
+			continue
+		}
+		if block := blockFor(c.text(c.placeOf(changed.Name).Source), zone); block != nil && changed.Before.Value != nil && onlyHelpers(block) {
+			c.warn("the block for %s stays, since it holds others' lines, and answers nothing without its forward", zone)
+		}
+	}
+	if slices.ContainsFunc(c.cluster.DaemonSets, func(set *appsv1.DaemonSet) bool { return strings.ReplaceAll(set.Name, "-", "") == "nodelocaldns" }) &&
+		slices.ContainsFunc(c.Changes, func(change setting.Change) bool { return inFile(change.Name) }) {
+		c.warn("NodeLocal DNS runs here and may send names outside the cluster straight upstream, past this change; check its own Corefile")
+	}
+	c.stage.Lasts = c.tenure()
+}
+
+// onlyHelpers reports whether a block has no directive that produces answers.
+func onlyHelpers(block *parser.Node) bool {
+	return !slices.ContainsFunc(block.Children, func(directive *parser.Node) bool {
+		return !slices.Contains([]string{"errors", "cache", "loop", "log", "reload", "prometheus", "bind", "loadbalance"}, directive.Name())
+	})
+}
+
+// adviseOnFaults refuses what the change breaks, and what was broken before only where a restart would bring it out.
+func (c *change) adviseOnFaults() {
+	old := c.problems(c.before, c.site.template)
+	for _, problem := range c.problems(c.after, c.template) {
+		known := slices.ContainsFunc(old, func(p config.Problem) bool { return p.ID == problem.ID && p.Subject == problem.Subject })
+		switch {
+		case problem.Fatal && (!known || c.stage.Restarts != nil && !c.provenToStart()):
+			c.stage.Refusals = append(c.stage.Refusals, problem.Message+"; "+problem.Fix)
+		case !known || problem.Fatal:
+			c.warn("%s; %s", problem.Message, problem.Fix)
+		}
+	}
+}
+
+// provenToStart reports whether a pod works on the stored files, whatever the checks hold against them.
+func (c *change) provenToStart() bool {
+	return slices.ContainsFunc(c.cluster.Readings[Name], func(r snapshot.Reading) bool { return r.Values != nil && c.runsStored(r) == addon.Matches })
+}
+
+func (c *change) adviseOnRestart() {
+	if c.site.deployment.Spec.Paused {
+		c.stage.Refusals = append(c.stage.Refusals, "Deployment "+c.site.deployment.Name+" is paused; resume it first with kubectl rollout resume")
+	}
+	if c.before.Lameduck() == 0 {
+		c.warn("the pods that go have no lameduck, so queries are lost for up to a second as each one ends; to prevent that next time, declare plugins: [{name: health, options: [lameduck 5s]}]")
+	}
+	if c.stage.Restarts.AtOnce >= int(c.replicas) {
+		c.stage.Needs = append(c.stage.Needs, plan.Need{Flag: plan.Outage, Why: "no CoreDNS pod would serve while the new one starts; a second replica avoids that"})
+	}
+	if len(c.cluster.Nodes) > 0 && len(c.template.Fits(c.cluster.Nodes)) == 0 {
+		c.warn("no present node fits the pods' selector, affinity and tolerations; unless one appears, the change is undone after %s", c.Timeout().Duration)
+	}
+}
+
+func (c *change) tenure() *plan.Tenure {
+	life := c.cluster.Distribution.DNSLifetime()
+	var direct, inWorkload, hooked bool
+	for _, hold := range c.Holds {
+		route := c.Route(setting.Declared{Name: hold.Name, Value: hold.Applied})
+		hooked = hooked || route == plan.Hook
+		direct = direct || route == plan.Direct && inFile(hold.Name)
+		// kubeadm keeps the replicas, and knows nothing of a budget.
+		inWorkload = inWorkload || workload.Is(hold.Name) && hold.Name != workload.Replicas && hold.Name != workload.DisruptionBudget
+	}
+	tenure := &plan.Tenure{Survives: life.Survives, EndedBy: life.EndedBy, MakeItLast: &plan.Hint{Where: "apply again afterwards"}}
+	switch {
+	case len(c.Holds) == 0:
+		return nil
+	case hooked && !direct && !inWorkload:
+		return &plan.Tenure{Survives: "the owner re-applying its own files"}
+	case inWorkload && life.WorkloadEndedBy != "":
+		tenure.Survives, tenure.EndedBy = "", life.WorkloadEndedBy+", for the workload settings"
+	case life.EndedBy == "":
+		tenure.MakeItLast = nil
+	case direct && c.cluster.Distribution.Name != distro.Unknown:
+		tenure.MakeItLast = new(c.hint(c.text(c.site.source)))
+	}
+	return tenure
+}
+
+func (c *change) hint(text string) plan.Hint {
+	text = redact.Text(text)
+	return c.cluster.Distribution.DNSSetting(distro.DNSSettings{Spec: cmp.Or(c.Spec.CoreDNS, &v1alpha1.CoreDNS{}), Corefile: text, ChartValues: serverValues(text)})
+}
+
+// listNative lists the settings that only their owner can make. One counts as met only when every pod shows it.
+func (c *change) listNative() {
+	if len(c.Native) == 0 {
+		return
+	}
+	text := c.text(c.site.source)
+	for _, want := range c.Native {
+		check, _ := c.check(want) // a setting that cannot be read is not met
+		c.stage.Settings = append(c.stage.Settings, plan.Setting{
+			Path: want.Name, Route: plan.Native, Before: check.Stored, After: want.Value, Unknown: check.StoredUnknown, Changes: check.Verdict != addon.Matches,
+		})
+		if inFile(want.Name) {
+			if edited, err := config.Set(text, want.Name, want.Value); err == nil {
+				text = edited
+			}
+		}
+	}
+	if !slices.ContainsFunc(c.Native, func(want setting.Declared) bool { return inFile(want.Name) }) {
+		text = ""
+	}
+	hint, owner := c.hint(text), c.fileOwner
+	if c.owner.Route == plan.Native || text == "" {
+		owner = c.owner
+	}
+	if owner.Source != "" && c.cluster.Distribution.Name != "RKE2" {
+		hint = plan.Hint{Where: "in " + owner.Source, Text: redact.Text(text)}
+		if c.site.deployment.Annotations["meta.helm.sh/release-name"] != "" {
+			hint.Text = serverValues(hint.Text)
+		}
+	}
+	hint.Text += workload.HintFor(c.Native)
+	if hint.Why = c.site.why; c.site.shape == corefile {
+		hint.Why = owner.Name + " owns it, and reverts an edit " + cmp.Or(owner.Reverts, "or takes none")
+	}
+	c.stage.Native = &hint
+}

@@ -1,0 +1,202 @@
+package coredns
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/kubetend/kubetend/api/v1alpha1"
+	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/addon/coredns/config"
+	"github.com/kubetend/kubetend/internal/addon/workload"
+	"github.com/kubetend/kubetend/internal/distro"
+	"github.com/kubetend/kubetend/internal/object"
+	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/setting"
+)
+
+const corefileSyntax = "corefile"
+
+// draft is CoreDNS's objects, being edited.
+type draft struct {
+	cluster addon.Cluster
+	site    *site
+	// owner is the Deployment's, and fileOwner the Corefile's.
+	owner, fileOwner distro.Owner
+	hooks            hooks
+	// before is nil for a Corefile that does not parse.
+	before *config.Expanded
+
+	template workload.Template
+	replicas int32
+	budget   *policyv1.PodDisruptionBudget
+	// configMaps holds copies, by name, of those that are mounted and of the autoscaler's.
+	configMaps map[string]*corev1.ConfigMap
+}
+
+// Open implements addon.Addon.
+func (Addon) Open(c addon.Cluster) (addon.Draft, error) { return open(c) }
+
+func open(c addon.Cluster) (*draft, error) {
+	s := locate(c)
+	d := &draft{cluster: c, site: s, configMaps: map[string]*corev1.ConfigMap{}, owner: distro.Owner{Name: c.Distribution.Name, Route: plan.Native}}
+	if d.fileOwner = d.owner; s.shape != corefile {
+		return d, nil
+	}
+	life := c.Distribution.DNSLifetime()
+	d.owner = c.Distribution.OwnerOf(c.Snapshot, s.deployment, life.EndedBy)
+	d.template, d.replicas, d.budget = s.template.Copy(), ptr.Deref(s.deployment.Spec.Replicas, 1), s.budget.DeepCopy()
+	for _, name := range append(s.template.ConfigMaps(), s.autoscaler) {
+		if configMap := c.ConfigMap(name); configMap != nil {
+			d.configMaps[name] = configMap.DeepCopy()
+		}
+	}
+	if err := s.checkFile(c); err != nil {
+		return d, err
+	}
+	d.fileOwner = c.Distribution.OwnerOf(c.Snapshot, d.configMaps[s.source.ConfigMap], life.EndedBy)
+	var err error
+	if d.before, err = d.expand(); err != nil {
+		return d, fmt.Errorf("%w; mend it by hand first", err)
+	}
+	d.hooks = findHooks(c.Snapshot, s, d.before)
+	return d, nil
+}
+
+func (d *draft) expand() (*config.Expanded, error) {
+	return d.site.expand(d.template, slices.Collect(maps.Values(d.configMaps)))
+}
+
+// Declare implements addon.Draft.
+func (d *draft) Declare(spec v1alpha1.Spec) ([]setting.Declared, error) {
+	want := spec.CoreDNS
+	if want == nil {
+		return nil, nil
+	}
+	inFile, err := config.Settings(want)
+	if err != nil {
+		path, _, _ := strings.Cut(err.Error(), " ")
+		return nil, &addon.Invalid{Path: strings.TrimSuffix(path, ":"), Message: err.Error()}
+	}
+	var declared []setting.Declared
+	for _, s := range inFile {
+		declared = append(declared, setting.Declared{Name: s.Name, Value: s.Value})
+	}
+	if want.Workload != nil && want.Workload.Replicas != nil && d.site.autoscaler != "" {
+		return nil, &addon.Invalid{
+			Path:    field + "." + workload.Replicas,
+			Message: "the cluster's DNS autoscaler would undo workload.replicas within seconds; declare autoscale with equal min and max instead",
+		}
+	}
+	if want.Autoscale != nil {
+		declared = append(declared, d.declareAutoscale(*want.Autoscale))
+	}
+	return append(declared, workload.Settings(want.Workload)...), nil
+}
+
+// Route implements addon.Draft.
+func (d *draft) Route(want setting.Declared) plan.Route {
+	switch {
+	case d.owner.Route == plan.Native:
+		return plan.Native
+	case want.Name == autoscale:
+		return d.routeOf(d.cluster.ConfigMap(d.site.autoscaler), plan.Hook)
+	case want.Name == workload.DisruptionBudget:
+		if d.site.budget != nil && d.cluster.Distribution.OwnerOf(d.cluster.Snapshot, d.site.budget, "").Route != plan.Direct {
+			return plan.Native
+		}
+		return plan.Direct
+	case workload.Is(want.Name):
+		return d.site.template.Route(d.cluster, d.site.deployment, want.Name)
+	}
+	place := d.placeOf(want.Name)
+	if place.kind == inCorefile {
+		return d.routeOf(d.cluster.ConfigMap(place.ConfigMap), plan.Direct)
+	}
+	return d.routeOf(d.cluster.ConfigMap(place.ConfigMap), plan.Hook)
+}
+
+// routeOf is usual unless the ConfigMap cannot be edited, or an owner would take the edit back.
+func (d *draft) routeOf(configMap *corev1.ConfigMap, usual plan.Route) plan.Route {
+	if configMap != nil && (ptr.Deref(configMap.Immutable, false) || d.cluster.Distribution.OwnerOf(d.cluster.Snapshot, configMap, "").Route != plan.Direct) {
+		return plan.Native
+	}
+	return usual
+}
+
+// Read implements setting.Store.
+func (d *draft) Read(name string) (setting.State, error) {
+	switch {
+	case d.site.shape != corefile:
+		return setting.State{}, nil
+	case name == autoscale:
+		return d.readAutoscaler(), nil
+	case name == workload.Replicas:
+		return setting.State{Value: object.JSON(d.replicas)}, nil
+	case name == workload.DisruptionBudget:
+		return d.readBudget(), nil
+	case workload.Is(name):
+		return d.template.Read(name)
+	}
+	place := d.placeOf(name)
+	text := d.text(place.Source)
+	value, err := place.get(text, name)
+	return setting.State{Value: value, Source: setting.Source{Syntax: corefileSyntax, Text: text}}, err
+}
+
+// Write implements setting.Store.
+func (d *draft) Write(name string, state setting.State) error {
+	switch {
+	case d.site.shape != corefile:
+		return errors.New(d.site.why)
+	case name == autoscale:
+		return d.writeAutoscaler(state)
+	case name == workload.Replicas:
+		return json.Unmarshal(state.Value, &d.replicas)
+	case name == workload.DisruptionBudget:
+		return d.writeBudget(state.Value)
+	case workload.Is(name):
+		return d.template.Write(name, state)
+	}
+	place := d.placeOf(name)
+	text, err := d.put(place, name, state)
+	if err == nil {
+		d.setText(place.Source, text)
+	}
+	return err
+}
+
+// Same implements setting.Store.
+func (*draft) Same(_ string, a, b json.RawMessage) bool { return object.Equal(a, b) }
+
+func (d *draft) text(source workload.Source) string {
+	if configMap := d.configMaps[source.ConfigMap]; configMap != nil {
+		return configMap.Data[source.Key]
+	}
+	return ""
+}
+
+// setText stores a file. An empty one goes, as old versions cannot import it, and so does a ConfigMap that was made for it.
+func (d *draft) setText(source workload.Source, text string) {
+	configMap := d.configMaps[source.ConfigMap]
+	if configMap == nil {
+		configMap = workload.NewConfigMap(source.ConfigMap, nil)
+		d.configMaps[source.ConfigMap] = configMap
+	}
+	if configMap.Data == nil {
+		configMap.Data = map[string]string{}
+	}
+	if configMap.Data[source.Key] = text; text == "" {
+		delete(configMap.Data, source.Key)
+	}
+	if len(configMap.Data)+len(configMap.BinaryData) == 0 && configMap.Labels[object.ManagedBy] == object.Manager {
+		delete(d.configMaps, source.ConfigMap)
+	}
+}

@@ -1,0 +1,138 @@
+package coredns
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/component-helpers/auth/rbac/validation"
+
+	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/addon/coredns/config"
+	"github.com/kubetend/kubetend/internal/addon/workload"
+	"github.com/kubetend/kubetend/internal/object"
+	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/setting"
+	"github.com/kubetend/kubetend/internal/snapshot"
+)
+
+// endpointSlices is the right that CoreDNS needs from 1.8.1.
+var endpointSlices = rbacv1.PolicyRule{APIGroups: []string{"discovery.k8s.io"}, Resources: []string{"endpointslices"}, Verbs: []string{"list", "watch"}}
+
+// Inspect implements addon.Addon.
+func (Addon) Inspect(c addon.Cluster, _ int) (addon.Report, bool) {
+	d, err := open(c)
+	s := d.site
+	report := addon.Report{Name: Name, Version: s.version(), Shape: string(s.shape), Location: s.location(), Route: plan.Native}
+	if s.shape == absent && !c.Live {
+		report.Location, report.Route = "not in the dump", ""
+	}
+	if s.shape != corefile {
+		return report, true
+	}
+	life := c.Distribution.DNSLifetime()
+	owner := c.Distribution.OwnerOf(c.Snapshot, s.deployment, cmp.Or(life.WorkloadEndedBy, life.EndedBy))
+	report.Objects, report.Route = []addon.Owned{{Ref: object.RefOf(s.deployment), Owner: owner}}, owner.Route
+	configMap := c.ConfigMap(s.source.ConfigMap)
+	if configMap != nil {
+		report.Objects = append(report.Objects, addon.Owned{Ref: object.RefOf(configMap), Owner: d.fileOwner})
+	}
+	switch {
+	case configMap == nil && !c.Live:
+		report.Find("dump-incomplete", addon.Info, "the dump lacks ConfigMap "+s.source.ConfigMap+", so the Corefile is not checked",
+			"add the output of: kubectl -n "+snapshot.Namespace+" get cm "+s.source.ConfigMap+" -o yaml")
+	case err != nil:
+		report.Find("config-unreadable", addon.Error, err.Error(), "kubectl -n "+snapshot.Namespace+" edit cm "+s.source.ConfigMap)
+	default:
+		report.Route = d.Route(setting.Declared{Name: "forwardZones[example]"})
+		if source, ok := d.hooks.servers.file(""); ok {
+			report.Location += ", importing ConfigMap " + source.ConfigMap
+		}
+		d.findFaults(&report)
+	}
+	return report, true
+}
+
+func (d *draft) findFaults(report *addon.Report) {
+	for _, problem := range d.problems(d.before, d.site.template) {
+		severity := addon.Warning
+		if problem.Fatal {
+			severity = addon.Error
+		}
+		report.Find(problem.ID, severity, problem.Message, problem.Fix)
+	}
+	if d.replicas == 1 && len(d.cluster.Nodes) > 1 {
+		report.Find("single-replica", addon.Warning, "one pod serves all DNS", "declare coreDNS.workload.replicas or coreDNS.autoscale")
+	}
+	if why := addon.AllUnreachable(d.cluster.Readings[Name]); why != "" {
+		report.Find("unprovable", addon.Info, "CoreDNS cannot be asked: "+why, "proof needs the right to create pods/portforward, and kubelets that the API server reaches")
+		return
+	}
+	faults := map[string][]string{}
+	for _, reading := range d.cluster.Readings[Name] {
+		if reading.Fault != "" {
+			faults[reading.Fault] = append(faults[reading.Fault], reading.Pod)
+		}
+	}
+	for _, fault := range slices.Sorted(maps.Keys(faults)) {
+		report.Find("not-working", addon.Error, addon.Some(faults[fault])+": "+fault, "look at the pod's events and log")
+	}
+	if stale := d.staleNodes(); len(stale) > 0 {
+		report.Find("pods-stale", addon.Warning, "the pods on "+addon.Some(stale)+" are not known to run the stored Corefile",
+			"a reload takes up to 90 s; if it lasts, the file may be broken, and their log says why")
+	}
+}
+
+// problems checks a Corefile against the pod and the rights that it would run with.
+func (d *draft) problems(expanded *config.Expanded, template workload.Template) []config.Problem {
+	container := template.Container()
+	context := config.Context{Version: workload.Tag(container.Image)}
+	for _, service := range d.site.services {
+		context.ServiceIPs = append(context.ServiceIPs, service.Spec.ClusterIP)
+		context.ServiceIPs = append(context.ServiceIPs, service.Spec.ClusterIPs...)
+	}
+	for kind, probe := range map[string]*corev1.Probe{config.Liveness: container.LivenessProbe, config.Readiness: container.ReadinessProbe} {
+		switch {
+		case probe == nil:
+		case probe.HTTPGet != nil:
+			context.Probes = append(context.Probes, config.Probe{Kind: kind, Port: portNumber(container, probe.HTTPGet.Port), Path: probe.HTTPGet.Path})
+		case probe.TCPSocket != nil:
+			context.Probes = append(context.Probes, config.Probe{Kind: kind, Port: portNumber(container, probe.TCPSocket.Port)})
+		}
+	}
+	slices.SortFunc(context.Probes, func(a, b config.Probe) int { return cmp.Compare(a.Kind, b.Kind) })
+	problems := expanded.Check(context)
+	if config.NeedsEndpointSlices(context.Version) && d.roleLackingEndpointSlices() != nil {
+		problems = append(problems, config.Problem{
+			ID: "rbac-missing", Subject: "endpointslices", Fatal: true,
+			Message: "CoreDNS " + context.Version + " must list and watch EndpointSlices, and ServiceAccount " + d.site.account() + " may not",
+			Fix:     "add endpointslices of discovery.k8s.io to ClusterRole " + d.roleLackingEndpointSlices().Name,
+		})
+	}
+	return problems
+}
+
+// roleLackingEndpointSlices returns one of the account's roles if all are known and none has that right.
+func (d *draft) roleLackingEndpointSlices() (lacking *rbacv1.ClusterRole) {
+	for _, name := range d.cluster.RolesOf(d.site.account()) {
+		if lacking = snapshot.Named(d.cluster.ClusterRoles, name); lacking == nil {
+			return nil
+		}
+		if covers, _ := validation.Covers(lacking.Rules, []rbacv1.PolicyRule{endpointSlices}); covers {
+			return nil
+		}
+	}
+	return lacking
+}
+
+func portNumber(container *corev1.Container, port intstr.IntOrString) int {
+	for _, named := range container.Ports {
+		if port.Type == intstr.String && named.Name == port.StrVal {
+			return int(named.ContainerPort)
+		}
+	}
+	return port.IntValue()
+}

@@ -1,0 +1,131 @@
+package coredns
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kubetend/kubetend/api/v1alpha1"
+	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/addon/coredns/config"
+	"github.com/kubetend/kubetend/internal/kube"
+	"github.com/kubetend/kubetend/internal/object"
+	"github.com/kubetend/kubetend/internal/probe"
+	"github.com/kubetend/kubetend/internal/setting"
+	"github.com/kubetend/kubetend/internal/snapshot"
+)
+
+// A reading's values are the logged digest and, by setting, what was wrong with the answer or "".
+const digestKey = "digest"
+
+// Observe implements addon.Addon.
+func (Addon) Observe(ctx context.Context, client *kube.Client, c addon.Cluster, specs []v1alpha1.Spec) error {
+	if locate(c).deployment == nil {
+		return nil
+	}
+	if err := c.FetchServices(ctx, client); err != nil {
+		return err
+	}
+	s := locate(c)
+	names := slices.DeleteFunc(append(s.template.ConfigMaps(), s.autoscaler), func(name string) bool { return name == "" })
+	if err := c.FetchConfigMaps(ctx, client, names...); err != nil {
+		return err
+	}
+	if err := c.FetchRoles(ctx, client, s.account()); err != nil {
+		return err
+	}
+	d, err := open(c)
+	if err != nil || d.before == nil {
+		return nil //nolint:nilerr // Open reports it; there is nothing to ask the pods about
+	}
+	expect := basics(d.before)
+	declared, _ := config.Settings(cmp.Or(specs[0].CoreDNS, &v1alpha1.CoreDNS{})) // Declare reports a bad one
+	for _, want := range declared {
+		// What is not stored cannot run, and asking for it would only wait on the upstreams.
+		stored, _ := d.Read(want.Name)
+		if q, ok := questionFor(want.Name, expect.Port); ok && object.Equal(stored.Value, want.Value) {
+			expect.Questions = append(expect.Questions, q)
+		}
+	}
+	c.Readings[Name] = addon.ReadAll(s.pods, func(pod *corev1.Pod) snapshot.Reading { return d.read(ctx, client, pod, expect) })
+	return ctx.Err()
+}
+
+func (s *site) account() string { return cmp.Or(s.template.Spec.ServiceAccountName, "default") }
+
+func (d *draft) read(ctx context.Context, client *kube.Client, pod *corev1.Pod, expect expectation) snapshot.Reading {
+	reading := snapshot.Reading{Node: cmp.Or(pod.Spec.NodeName, "no node"), Pod: pod.Name}
+	if node := d.cluster.Node(pod.Spec.NodeName); node != nil && !kube.NodeAlive(node) {
+		reading.Fault, reading.Unreachable = "the node is down", true
+		return reading
+	}
+	if kube.ContainerStatus(pod, d.template.ContainerName).State.Running == nil {
+		reading.Fault = "its container is not running"
+		return reading
+	}
+	tunnel := probe.NewTunnel(client, pod)
+	defer tunnel.Close()
+	if err := resolvesServices(ctx, tunnel, expect); err != nil {
+		reading.Fault, reading.Unreachable = err.Error(), errors.Is(err, probe.ErrUnreachable)
+		return reading
+	}
+	reading.Values = map[string]json.RawMessage{digestKey: object.JSON(loggedDigest(ctx, client, pod, d.template.ContainerName))}
+	for _, q := range expect.Questions {
+		if err := q.ask(ctx, tunnel); err != nil {
+			reading.Values[q.Setting] = object.JSON(err.Error())
+		}
+	}
+	return reading
+}
+
+func digestOf(reading snapshot.Reading) string { return setting.Show(reading.Values[digestKey]) }
+
+// runsStored says whether a process runs the files as they are stored.
+func (d *draft) runsStored(reading snapshot.Reading) addon.Verdict {
+	if slices.Contains(d.before.Digests(), digestOf(reading)) {
+		return addon.Matches
+	}
+	running := kube.ContainerStatus(snapshot.Named(d.cluster.Pods, reading.Pod), d.template.ContainerName).State.Running
+	switch {
+	case running != nil && !running.StartedAt.Time.Before(d.lastWritten()):
+		return addon.Matches
+	case string(reading.Values[digestKey]) != `""` && len(d.before.Digests()) > 0 || !d.before.Has("reload"):
+		return addon.Differs
+	}
+	return addon.Unknown
+}
+
+func (d *draft) lastWritten() (last time.Time) {
+	for _, name := range d.site.template.ConfigMaps() {
+		configMap := d.cluster.ConfigMap(name)
+		if configMap == nil {
+			continue
+		}
+		for _, entry := range configMap.ManagedFields {
+			if entry.Time != nil && entry.Time.After(last) {
+				last = entry.Time.Time
+			}
+		}
+	}
+	return last
+}
+
+// staleNodes are those with a pod that is not known to run the stored files.
+func (d *draft) staleNodes() (nodes []string) {
+	for _, reading := range d.cluster.Readings[Name] {
+		if reading.Values != nil && d.runsStored(reading) != addon.Matches {
+			nodes = append(nodes, reading.Node)
+		}
+	}
+	return nodes
+}
+
+// failedBefore reports whether a setting that is stored and loaded gets no proper answer.
+func (d *draft) failedBefore(name string) bool {
+	return slices.ContainsFunc(d.cluster.Readings[Name], func(r snapshot.Reading) bool { return r.Values[name] != nil && d.runsStored(r) == addon.Matches })
+}

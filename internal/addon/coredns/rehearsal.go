@@ -1,0 +1,85 @@
+package coredns
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kubetend/kubetend/internal/addon/workload"
+	parser "github.com/kubetend/kubetend/internal/corefile"
+	"github.com/kubetend/kubetend/internal/object"
+	"github.com/kubetend/kubetend/internal/plan"
+)
+
+// firstTargetPort is where the rehearsal's extra servers begin.
+const firstTargetPort = 15353
+
+// rehearse adds a run of the new files and template in a pod that takes no traffic.
+func (c *change) rehearse() error {
+	expect, template := c.expectation(), c.template.Copy()
+	scratch := map[string]*corev1.ConfigMap{}
+	for name, configMap := range c.configMaps {
+		scratch[name] = configMap.DeepCopy()
+	}
+	main := scratch[c.site.source.ConfigMap]
+	text, err := appendBlocks(main.Data[c.site.source.Key], c.targetBlocks(&expect)...)
+	if err != nil {
+		return err
+	}
+	main.Data[c.site.source.Key] = text
+	expanded, err := c.site.expand(template, slices.Collect(maps.Values(scratch)))
+	if err != nil {
+		return err
+	}
+	expect.Digests, expect.Outdated = expanded.Digests(), nil
+
+	rehearsal := &plan.Rehearsal{Proof: c.proof(expect), Timeout: c.Timeout()}
+	for _, name := range c.template.ConfigMaps() {
+		if len(plan.Transition(c.cluster.ConfigMap(name), scratch[name])) == 0 {
+			continue
+		}
+		var data map[string]string
+		if scratch[name] != nil {
+			data = scratch[name].Data
+		}
+		copied := workload.NewConfigMap("kubetend-rehearsal-"+Name+"-"+workload.Hash(name+string(object.JSON(data))), data)
+		template.SwapConfigMap(name, copied.Name)
+		rehearsal.ConfigMaps = append(rehearsal.ConfigMaps, copied)
+	}
+	if ready := template.Container().ReadinessProbe; ready != nil {
+		ready.InitialDelaySeconds, ready.PeriodSeconds = 0, 1
+	}
+	// It must fit the nodes, but need not keep away from the pods that it stands in for.
+	template.Spec.TopologySpreadConstraints = nil
+	if template.Spec.Affinity != nil {
+		template.Spec.Affinity.PodAntiAffinity = nil
+	}
+	rehearsal.Pod = template.RehearsalPod(Name)
+	c.stage.Add(plan.Step{Rehearse: rehearsal})
+	return nil
+}
+
+// targetBlocks gives each of several new forward targets a port of its own, since
+// CoreDNS fails over and would hide a dead one.
+func (c *change) targetBlocks(expect *expectation) (blocks []parser.Statement) {
+	for _, changed := range c.Changes {
+		q, asks := questionFor(changed.Name, firstTargetPort)
+		var targets []string
+		if !asks || json.Unmarshal(changed.After, &targets) != nil || len(targets) < 2 {
+			continue
+		}
+		for _, target := range targets {
+			if strings.HasPrefix(target, "tls://") {
+				continue // it needs the options of its own block
+			}
+			q.Port, q.Target = firstTargetPort+len(blocks), target
+			expect.Questions = append(expect.Questions, q)
+			blocks = append(blocks, parser.Statement{Words: []string{".:" + strconv.Itoa(q.Port)}, Body: []parser.Statement{parser.Line("forward", ".", target)}})
+		}
+	}
+	return blocks
+}

@@ -1,0 +1,90 @@
+package coredns
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/kubetend/kubetend/api/v1alpha1"
+	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/addon/workload"
+	"github.com/kubetend/kubetend/internal/object"
+	"github.com/kubetend/kubetend/internal/setting"
+)
+
+// wholeFile is the check that stands in where no single Corefile setting is declared.
+const wholeFile = "corefile"
+
+// Verify implements addon.Draft.
+func (d *draft) Verify(declared []setting.Declared) ([]addon.Check, error) {
+	var checks []addon.Check
+	for _, want := range declared {
+		check, err := d.check(want)
+		if err != nil {
+			return nil, err
+		}
+		checks = append(checks, check)
+	}
+	if d.site.shape == corefile && !slices.ContainsFunc(declared, func(want setting.Declared) bool { return inFile(want.Name) }) {
+		check := addon.Check{Path: wholeFile, Stored: object.JSON("as stored"), Verdict: addon.Matches}
+		d.seePods(&check)
+		checks = append(checks, check)
+	}
+	return checks, nil
+}
+
+func inFile(name string) bool { return !workload.Is(name) && name != autoscale }
+
+func (d *draft) check(want setting.Declared) (addon.Check, error) {
+	check := addon.Check{Path: want.Name, IsDeclared: true, Declared: want.Value}
+	if d.site.shape != corefile {
+		check.StoredUnknown, check.Verdict = true, addon.Unknown
+		if d.site.shape == absent {
+			check.Verdict = addon.Differs
+		}
+		return check, nil
+	}
+	stored, err := d.Read(want.Name)
+	check.Stored, check.Verdict = stored.Value, addon.VerdictOf(object.Equal(stored.Value, want.Value))
+	switch {
+	case d.cluster.Empty() || want.Name == workload.DisruptionBudget:
+	case want.Name == workload.Replicas:
+		ready := object.JSON(d.site.deployment.Status.ReadyReplicas)
+		check.See("all", ready, "", addon.VerdictOf(object.Equal(ready, want.Value)))
+	case want.Name == autoscale:
+		var rule v1alpha1.Autoscale
+		err = json.Unmarshal(want.Value, &rule)
+		ready, wanted := d.site.deployment.Status.ReadyReplicas, replicasFor(rule, d.cluster.Nodes)
+		// The autoscaler may keep a second replica against a single point of failure.
+		check.See("all", nil, fmt.Sprintf("%d replicas for %d", ready, wanted), addon.VerdictOf(ready == wanted || wanted == 1 && ready == 2))
+	case workload.Is(want.Name):
+		return d.site.template.Check(want, d.site.pods), nil
+	default:
+		d.seePods(&check)
+	}
+	return check, err
+}
+
+// seePods adds whether each pod runs the stored files, and answers for the setting.
+func (d *draft) seePods(check *addon.Check) {
+	readings := d.cluster.Readings[Name]
+	if len(readings) == 0 && !d.cluster.Empty() {
+		check.Verdict = addon.Differs
+	}
+	for _, reading := range readings {
+		switch {
+		case reading.Unreachable:
+			check.See(reading.Node, nil, reading.Fault, addon.Unknown)
+		case reading.Values == nil:
+			check.See(reading.Node, nil, reading.Fault, addon.Differs)
+		case d.runsStored(reading) == addon.Differs:
+			check.See(reading.Node, nil, "an older Corefile", addon.Differs)
+		case d.runsStored(reading) == addon.Unknown:
+			check.See(reading.Node, nil, "perhaps an older Corefile", addon.Unknown)
+		case reading.Values[check.Path] != nil:
+			check.See(reading.Node, nil, setting.Show(reading.Values[check.Path]), addon.Differs)
+		default:
+			check.See(reading.Node, check.Stored, "", addon.Matches)
+		}
+	}
+}
