@@ -56,7 +56,10 @@ func gitOps(obj metav1.Object) (Owner, bool) {
 	labels, annotations := obj.GetLabels(), obj.GetAnnotations()
 	release := annotations["meta.helm.sh/release-name"]
 	kustomization := labels["kustomize.toolkit.fluxcd.io/name"]
-	application, _, _ := strings.Cut(annotations["argocd.argoproj.io/tracking-id"], ":")
+	application, tracked, _ := strings.Cut(annotations["argocd.argoproj.io/tracking-id"], ":")
+	if !strings.HasSuffix(tracked, "/"+obj.GetName()) {
+		application = "" // copied from another object, and Argo CD ignores it too
+	}
 	owner := Owner{Route: plan.Native}
 	switch helmRelease := labels["helm.toolkit.fluxcd.io/name"]; {
 	case release != "" && helmRelease != "":
@@ -68,6 +71,9 @@ func gitOps(obj metav1.Object) (Owner, bool) {
 	// A dump may lack managedFields, and then the label is all there is.
 	case kustomization != "" && (managedBy(obj, "kustomize-controller") || len(obj.GetManagedFields()) == 0):
 		owner.Name, owner.Evidence, owner.Reverts = "Flux", "applied by kustomize-controller", "at every reconciliation"
+		if len(obj.GetManagedFields()) == 0 {
+			owner.Evidence = "Flux's labels only; a dump made with --show-managed-fields would confirm it"
+		}
 		owner.Source = "the source of Kustomization " + labels["kustomize.toolkit.fluxcd.io/namespace"] + "/" + kustomization
 	case application != "" || managedBy(obj, "argocd-controller", "argocd-application-controller"):
 		owner.Name, owner.Evidence, owner.Reverts = "Argo CD", "its tracking annotation or field manager", "at the next sync, and at once with self-heal"

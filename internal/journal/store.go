@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 	"strconv"
 
@@ -17,6 +18,7 @@ import (
 
 	"github.com/kubetend/kubetend/internal/kube"
 	"github.com/kubetend/kubetend/internal/object"
+	"github.com/kubetend/kubetend/internal/plan"
 )
 
 // Namespace holds the journal and the lock.
@@ -148,19 +150,45 @@ func encode(r *Revision) (*corev1.Secret, error) {
 }
 
 func decode(secret *corev1.Secret) (*Revision, error) {
-	if format, _ := strconv.Atoi(string(secret.Data["format"])); format > Format {
+	format, err := strconv.Atoi(string(secret.Data["format"]))
+	if format > Format {
 		return nil, fmt.Errorf("it has format %d and this kubetend reads up to %d; upgrade kubetend", format, Format)
 	}
 	revision := &Revision{Started: secret.CreationTimestamp.Time, resourceVersion: secret.ResourceVersion}
-	reader, err := gzip.NewReader(bytes.NewReader(secret.Data[dataKey]))
-	if err == nil {
-		err = json.NewDecoder(io.LimitReader(reader, 64<<20)).Decode(revision)
-	}
-	if err == nil && (revision.Begun < 0 || revision.Begun > len(revision.Steps) || revision.UndoBegun < 0) {
-		err = errors.New("its progress lies outside its steps")
+	if err != nil {
+		err = errors.New("it names no format")
+	} else {
+		err = unpack(secret, revision)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("it is damaged (%w); restore it from a backup, or delete it to give up that revision", err)
 	}
+	// A step of a newer kubetend decodes as an empty one, which would pass for done.
+	if !revision.Finished() && slices.ContainsFunc(revision.Steps, func(step plan.Step) bool { return reflect.ValueOf(step).IsZero() }) {
+		return nil, errors.New("it is unfinished, and has a step that this kubetend does not know; upgrade kubetend")
+	}
 	return revision, nil
+}
+
+func unpack(secret *corev1.Secret, r *Revision) error {
+	reader, err := gzip.NewReader(bytes.NewReader(secret.Data[dataKey]))
+	if err != nil {
+		return err
+	}
+	// Only reading to the end tests the checksum.
+	text, err := io.ReadAll(io.LimitReader(reader, 64<<20))
+	if err == nil {
+		err = json.Unmarshal(text, r)
+	}
+	switch {
+	case err != nil:
+		return err
+	case secretName(r) != secret.Name:
+		return fmt.Errorf("it holds revision %d", r.Number)
+	case !slices.Contains([]Status{Running, Undoing, Applied, Undone, PartlyUndone}, r.Status):
+		return fmt.Errorf("its status is %q", r.Status)
+	case r.Begun < 0 || r.Begun > len(r.Steps) || r.UndoBegun < 0:
+		return errors.New("its progress lies outside its steps")
+	}
+	return nil
 }

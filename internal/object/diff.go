@@ -37,15 +37,23 @@ func diff(path Path, before, after any) []Edit {
 	}
 	old, oldIsMap := before.(map[string]any)
 	fresh, freshIsMap := after.(map[string]any)
+	var keys []string
 	switch {
 	case oldIsMap && freshIsMap, (oldIsMap || freshIsMap) && slices.Contains(sharedMaps, field):
+		keys = slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(fresh))
+		slices.Sort(keys)
 	case itemKeys[field] != "" && (isList(before) || isList(after)):
-		old, fresh = byItem(before, itemKeys[field]), byItem(after, itemKeys[field])
+		var oldOrder, freshOrder []string
+		old, oldOrder = byItem(before, itemKeys[field])
+		fresh, freshOrder = byItem(after, itemKeys[field])
+		// A variable can use only those before it, so there the order must hold both ways.
+		if len(old) < len(oldOrder) || len(fresh) < len(freshOrder) || field == "env" && !appendsSuffice(oldOrder, freshOrder) {
+			return []Edit{{Path: path, From: encode(before), To: encode(after)}}
+		}
+		keys = slices.Concat(oldOrder, slices.DeleteFunc(freshOrder, func(key string) bool { return old[key] != nil }))
 	default:
 		return []Edit{{Path: path, From: encode(before), To: encode(after)}}
 	}
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(fresh))
-	slices.Sort(keys)
 	var edits []Edit
 	for _, key := range slices.Compact(keys) {
 		edits = append(edits, diff(path.Child(key), old[key], fresh[key])...)
@@ -53,20 +61,28 @@ func diff(path Path, before, after any) []Edit {
 	return edits
 }
 
+// appendsSuffice reports whether two lists share nothing but their start. Put adds an item at the end.
+func appendsSuffice(a, b []string) bool {
+	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	return !slices.ContainsFunc(a, func(key string) bool { return slices.Contains(b, key) })
+}
+
 func isList(node any) bool {
 	_, ok := node.([]any)
 	return ok
 }
 
-func byItem(node any, key string) map[string]any {
+func byItem(node any, key string) (items map[string]any, order []string) {
 	list, _ := node.([]any)
-	items := map[string]any{}
+	items = map[string]any{}
 	for _, item := range list {
 		mapping, _ := item.(map[string]any)
 		identity, _ := mapping[key].(string)
-		items[Item(key, identity)] = item
+		items[Item(key, identity)], order = item, append(order, Item(key, identity))
 	}
-	return items
+	return items, order
 }
 
 func encode(node any) json.RawMessage {

@@ -2,66 +2,98 @@
 package redact
 
 import (
+	"bytes"
 	"encoding/json"
 	"regexp"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	kjson "k8s.io/apimachinery/pkg/util/json"
 )
 
 // Mask stands where a secret was.
 const Mask = "REDACTED"
 
-var (
-	secretName = regexp.MustCompile(`(?i)(secret|token|passw(or)?d|credentials?|(api|access|private)[-_]?key)$`)
+// secretWord ends the name of a field, flag or variable that holds a secret.
+const secretWord = `(?:secret|token|passw(?:or)?d|credentials?|(?:api|access|private)[-_]?key|key-data)`
 
+// scalar is a YAML or JSON value, but for a collection.
+const scalar = `(?:[|>][-+]?\s+)?(?:"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[^\s,{}\[][^\s,}]*)`
+
+var (
+	secretName = regexp.MustCompile(`(?i)` + secretWord + `$`)
+
+	// In each, the first group stays and the rest is masked.
 	secretTexts = []*regexp.Regexp{
-		// kubeconfig and other YAML or JSON
-		regexp.MustCompile(`(?i)(\b(?:[a-z]+[-_])*(?:token|password|secret|client-key-data)"?[ \t]*:[ \t]*)(?:[|>][-+]?\s+)?(?:"[^"\n]*"|[^\s,}]+)`),
-		// flags
-		regexp.MustCompile(`(?i)(--[a-z-]*(?:token|password|secret)=)\S+`),
-		// Corefile options of the etcd, route53, azure, tsig and redis plugins
-		regexp.MustCompile(`(?m)((?:^|[{;])[ \t]*(?:credentials|aws_access_key|secret|password|api_key|token)[ \t]+)[^\s:][^\n;}]*`),
+		// kubeconfig and other YAML or JSON; without the quote or the blank it is host:port or image:tag
+		regexp.MustCompile(`(?i)(` + secretWord + `(?:"[ \t]*:[ \t]*|[ \t]*:[ \t]+))` + scalar),
+		// the variables of a kubeconfig's exec plugin
+		regexp.MustCompile(`(?i)(name: *"?\w*` + secretWord + `"?,?\s+value: *)` + scalar),
+		// flags, and variables in a shell string
+		regexp.MustCompile(`(?i)(` + secretWord + `=)(?:"[^"\n]*"|'[^'\n]*'|\S+)`),
+		regexp.MustCompile(`(?i)(--[a-z-]*(?:token|password|secret) +)[^\s-]\S*`),
+		// Corefile options of the etcd, route53, azure, tsig and redis plugins, also in a diff
+		regexp.MustCompile(`(?m)((?:^[-+]?|[{;])[ \t]*(?:credentials|aws_access_key|secret|password|api_key|token)[ \t]+)[^\s:{][^\n;}]*`),
 		// PEM private keys
-		regexp.MustCompile(`(PRIVATE KEY-----\n)[A-Za-z0-9+/=\s]+`),
+		regexp.MustCompile(`(PRIVATE KEY-----\r?\n)[A-Za-z0-9+/=\s]+`),
 	}
 
-	urlPassword = regexp.MustCompile(`(://[^/\s:@]+:)[^/\s@]+@`)
+	urlPassword = regexp.MustCompile(`(://[^/\s:@]*:)[^/\s,]+@`)
 )
 
 // Text masks the credentials in a file, a command line or a log line.
 func Text(text string) string {
 	for _, pattern := range secretTexts {
-		text = pattern.ReplaceAllString(text, "${1}"+Mask)
+		text = pattern.ReplaceAllStringFunc(text, func(match string) string {
+			kept := pattern.FindStringSubmatch(match)[1]
+			if isSwitch(match[len(kept):]) {
+				return match
+			}
+			return kept + Mask
+		})
 	}
 	return urlPassword.ReplaceAllString(text, "${1}"+Mask+"@")
 }
 
+// isSwitch tells the value of a field such as automountServiceAccountToken from a secret.
+func isSwitch(value string) bool { return value == "true" || value == "false" }
+
 // Value masks the credentials in the JSON value of a named setting.
 func Value(name string, value json.RawMessage) json.RawMessage {
-	var text string
-	if json.Unmarshal(value, &text) != nil || text == "" {
+	var decoded any
+	if kjson.Unmarshal(value, &decoded) != nil {
 		return value
 	}
-	masked := Text(text)
-	if secretName.MatchString(name) {
-		masked = Mask
-	}
-	if masked == text {
+	// Plain data always encodes.
+	plain, _ := json.Marshal(decoded)
+	masked, _ := json.Marshal(walkNamed(name, decoded))
+	if bytes.Equal(masked, plain) {
 		return value
 	}
-	encoded, _ := json.Marshal(masked) // a string always encodes
-	return encoded
+	return masked
 }
 
 // Object masks the credentials in obj, in place, and returns it.
 func Object(obj *unstructured.Unstructured) *unstructured.Unstructured {
 	walk(obj.Object)
-	if binary, ok := obj.Object["binaryData"].(map[string]any); ok {
-		for key := range binary {
-			binary[key] = Mask
+	opaque := []string{"binaryData"}
+	if obj.GetKind() == "Secret" {
+		opaque = []string{"data", "stringData"}
+	}
+	for _, field := range opaque {
+		values, _ := obj.Object[field].(map[string]any)
+		for key := range values {
+			values[key] = Mask
 		}
 	}
 	return obj
+}
+
+func walkNamed(name string, node any) any {
+	if text, _ := node.(string); text != "" && !isSwitch(text) && secretName.MatchString(name) {
+		return Mask
+	}
+	return walk(node)
 }
 
 func walk(node any) any {
@@ -69,17 +101,20 @@ func walk(node any) any {
 	case string:
 		return Text(node)
 	case []any:
+		flag := ""
 		for i, item := range node {
-			node[i] = walk(item)
+			node[i], flag = walkNamed(flag, item), ""
+			if word, _ := item.(string); strings.HasPrefix(word, "--") && !strings.ContainsAny(word, "= ") {
+				flag = word
+			}
 		}
 	case map[string]any:
 		variable, _ := node["name"].(string)
 		for key, value := range node {
-			_, isText := value.(string)
-			if isText && (secretName.MatchString(key) || key == "value" && secretName.MatchString(variable)) {
-				node[key] = Mask
+			if key == "value" {
+				node[key] = walkNamed(variable, value)
 			} else {
-				node[key] = walk(value)
+				node[key] = walkNamed(key, value)
 			}
 		}
 	}

@@ -30,6 +30,12 @@ func Reconcile(store, scratch Store, declared []Declared, held []Hold) (Outcome,
 		return out, err
 	}
 	for _, want := range declared {
+		earlier, isHeld := Find(held, want.Name)
+		if isHeld {
+			if err := out.retrace(store, want, earlier.Original); err != nil {
+				return out, err
+			}
+		}
 		before, err := out.move(store, want.Name, State{Value: want.Value})
 		if err != nil {
 			return out, err
@@ -38,7 +44,7 @@ func Reconcile(store, scratch Store, declared []Declared, held []Hold) (Outcome,
 			continue
 		}
 		hold := Hold{Name: want.Name, Original: before, Applied: want.Value}
-		if earlier, ok := Find(held, want.Name); ok {
+		if isHeld {
 			hold.Original = earlier.Original
 		} else if pristine, err := scratch.Read(want.Name); err == nil && store.Same(want.Name, pristine.Value, before.Value) {
 			hold.Original = pristine
@@ -95,6 +101,20 @@ func (o *Outcome) release(store Store, holds []Hold) error {
 		}
 	}
 	return nil
+}
+
+// retrace goes by way of the original where a direct write would lose its spelling
+// or its place for good: a release that finds the original value writes nothing.
+func (o *Outcome) retrace(store Store, want Declared, original State) error {
+	now, err := store.Read(want.Name)
+	if err != nil {
+		return fmt.Errorf("%s: %w", want.Name, err)
+	}
+	returns := now.Value == nil && want.Value != nil
+	if returns || store.Same(want.Name, want.Value, original.Value) {
+		_, err = o.move(store, want.Name, original)
+	}
+	return err
 }
 
 // move brings a setting to target and returns what it was. Moves of one setting add up to one change.

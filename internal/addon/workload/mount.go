@@ -79,7 +79,11 @@ func (t Template) SourceOf(s *snapshot.Snapshot, file string) (source Source, ok
 	if volume == nil {
 		return Source{}, false
 	}
-	for _, p := range projections(volume) {
+	if fromSecret(volume, inVolume) {
+		return Source{}, false
+	}
+	// Where two parts of a volume hold the same path, the kubelet writes the later.
+	for _, p := range slices.Backward(projections(volume)) {
 		for _, item := range p.items {
 			if path.Clean(item.Path) == inVolume {
 				return Source{*p.name, item.Key}, true
@@ -93,11 +97,18 @@ func (t Template) SourceOf(s *snapshot.Snapshot, file string) (source Source, ok
 				return Source{*p.name, inVolume}, true
 			}
 		}
-		if !ok {
+		// A ConfigMap that cannot be seen is likelier to hold the key than one that is seen to lack it.
+		if !ok || s.ConfigMap(source.ConfigMap) != nil {
 			source, ok = Source{*p.name, inVolume}, true
 		}
 	}
 	return source, ok
+}
+
+func fromSecret(volume *corev1.Volume, file string) bool {
+	return volume.Projected != nil && slices.ContainsFunc(volume.Projected.Sources, func(source corev1.VolumeProjection) bool {
+		return source.Secret != nil && slices.ContainsFunc(source.Secret.Items, func(item corev1.KeyToPath) bool { return path.Clean(item.Path) == file })
+	})
 }
 
 // volumeOf returns the volume of the deepest mount above a file, and the file's path inside it.
@@ -178,16 +189,23 @@ func (t Template) RehearsalPod(addon string) *corev1.Pod {
 	// In a network namespace of its own it can take neither a port nor a rule from the real one.
 	pod.Spec.HostNetwork, pod.Spec.DNSPolicy = false, corev1.DNSDefault
 	pod.Spec.RestartPolicy = corev1.RestartPolicyNever
+	// Rules that keep replicas apart would leave it no node once each has one.
+	if pod.Spec.Affinity != nil {
+		pod.Spec.Affinity.PodAntiAffinity = nil
+	}
+	pod.Spec.TopologySpreadConstraints = nil
 	// A pod that a crash leaves behind ends by itself, and none pushes a user's pod off a full node.
 	pod.Spec.ActiveDeadlineSeconds = new(int64(3600))
-	for i := range pod.Spec.Containers {
-		container := &pod.Spec.Containers[i]
-		container.Resources.Requests = corev1.ResourceList{}
-		for resource := range container.Resources.Limits {
-			container.Resources.Requests[resource] = apiresource.Quantity{}
-		}
-		for j := range container.Ports {
-			container.Ports[j].HostPort = 0
+	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
+		for i := range containers {
+			container := &containers[i]
+			container.Resources.Requests = corev1.ResourceList{}
+			for resource := range container.Resources.Limits {
+				container.Resources.Requests[resource] = apiresource.Quantity{}
+			}
+			for j := range container.Ports {
+				container.Ports[j].HostPort = 0
+			}
 		}
 	}
 	return pod

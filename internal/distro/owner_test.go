@@ -1,0 +1,50 @@
+package distro
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/kubetend/kubetend/internal/plan"
+)
+
+func TestOwnerNeedsEvidence(t *testing.T) {
+	const (
+		release   = "annotations: {meta.helm.sh/release-name: proxy, meta.helm.sh/release-namespace: ops}"
+		flux      = "labels: {kustomize.toolkit.fluxcd.io/name: infra, kustomize.toolkit.fluxcd.io/namespace: flux}"
+		reconcile = "labels: {addonmanager.kubernetes.io/mode: Reconcile}"
+		manager   = "{kind: Pod, metadata: {name: kube-addon-manager-a}}"
+	)
+	for _, tt := range []struct {
+		name, metadata, beside, owner string
+		route                         plan.Route
+		says                          string
+	}{
+		{"stock", "", plainNode, "kubeadm", plan.Direct, "an upgrade"},
+		{"Helm", release, plainNode, "Helm", plan.Native, "release ops/proxy"},
+		{"Helm's label alone", "labels: {app.kubernetes.io/managed-by: Helm}", plainNode, "kubeadm", plan.Direct, "no release claims it"},
+		{"Flux's Helm", release + ", labels: {helm.toolkit.fluxcd.io/name: p, helm.toolkit.fluxcd.io/namespace: flux}", plainNode, "Flux", plan.Native, "HelmRelease flux/p"},
+		{"Flux", flux + ", managedFields: [{manager: kustomize-controller}]", plainNode, "Flux", plan.Native, "Kustomization flux/infra"},
+		{"Flux's labels alone", flux + ", managedFields: [{manager: kubectl}]", plainNode, "kubeadm", plan.Direct, ""},
+		{"Flux's labels in a dump", flux, plainNode, "Flux", plan.Native, "labels only"},
+		{"Argo CD's annotation", "annotations: {argocd.argoproj.io/tracking-id: 'infra:apps/DaemonSet:kube-system/proxy'}", plainNode, "Argo CD", plan.Native, "Application infra"},
+		{"Argo CD's field manager", "labels: {app.kubernetes.io/instance: infra}, managedFields: [{manager: argocd-controller}]", plainNode, "Argo CD", plan.Native, "Application infra"},
+		{"Argo CD's label alone", "labels: {app.kubernetes.io/instance: infra}", plainNode, "kubeadm", plan.Direct, ""},
+		{"another object's tracking", "annotations: {argocd.argoproj.io/tracking-id: 'infra:apps/DaemonSet:kube-system/other'}", plainNode, "kubeadm", plan.Direct, ""},
+		{"addon-manager", reconcile, manager, "kube-addon-manager", plan.Overlay, "pod kube-addon-manager-a"},
+		{"addon-manager's older label", "labels: {kubernetes.io/cluster-service: 'true'}", manager, "kube-addon-manager", plan.Overlay, ""},
+		{"addon-manager out of sight", reconcile, nodeWith("labels: {kubernetes.azure.com/cluster: a}"), "kube-addon-manager", plan.Overlay, "AKS runs one"},
+		{"addon-manager's label alone", reconcile, plainNode, "kubeadm", plan.Direct, "none is seen to run"},
+		{"EnsureExists", "labels: {addonmanager.kubernetes.io/mode: EnsureExists, kubernetes.io/cluster-service: 'true'}", manager, "kubeadm", plan.Direct, ""},
+		{
+			"relabelled by hand", `labels: {addonmanager.kubernetes.io/mode: EnsureExists}, annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"kind":"DaemonSet","metadata":{"labels":{"addonmanager.kubernetes.io/mode":"Reconcile"}}}'}`,
+			manager, "kube-addon-manager", plan.Overlay, "",
+		},
+		{"EKS", "managedFields: [{manager: eks}]", plainNode, "EKS managed add-on", plan.Direct, "field manager eks"},
+	} {
+		s := clusterOf(t, madeByAdm, tt.beside, "{kind: DaemonSet, metadata: {name: proxy, "+tt.metadata+"}}")
+		got := Recognise(s).OwnerOf(s, s.DaemonSets[0], "an upgrade")
+		if got.Name != tt.owner || got.Route != tt.route || !strings.Contains(got.Evidence+got.Reverts+got.Source, tt.says) {
+			t.Errorf("%s: %+v", tt.name, got)
+		}
+	}
+}

@@ -1,0 +1,46 @@
+package journal
+
+import (
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kubetend/kubetend/internal/object"
+	"github.com/kubetend/kubetend/internal/plan"
+)
+
+func TestDecodeRefusesWhatItCannotTrust(t *testing.T) {
+	sound := Revision{Number: 3, Kind: Apply, Status: Running, Steps: []plan.Step{{Tidy: &object.Ref{Name: "a"}}}, Begun: 1}
+	for name, tt := range map[string]struct {
+		revision func(*Revision)
+		secret   func(*corev1.Secret)
+		want     string
+	}{
+		"sound":        {},
+		"newer format": {secret: func(s *corev1.Secret) { s.Data["format"] = []byte("99") }, want: "upgrade kubetend"},
+		"no format":    {secret: func(s *corev1.Secret) { s.Data["format"] = []byte("v2") }, want: "names no format"},
+		"cut short":    {secret: func(s *corev1.Secret) { s.Data[dataKey] = s.Data[dataKey][:40] }, want: "damaged"},
+		"checksum":     {secret: func(s *corev1.Secret) { s.Data[dataKey][len(s.Data[dataKey])-5]++ }, want: "checksum"},
+		"a copy":       {secret: func(s *corev1.Secret) { s.Name += "-copy" }, want: "it holds revision 3"},
+		"no status":    {revision: func(r *Revision) { r.Status = "" }, want: "its status"},
+		"progress":     {revision: func(r *Revision) { r.Begun = 2 }, want: "outside its steps"},
+		"unknown step": {revision: func(r *Revision) { r.Steps = []plan.Step{{}} }, want: "does not know"},
+	} {
+		revision := sound
+		if tt.revision != nil {
+			tt.revision(&revision)
+		}
+		secret, err := encode(&revision)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if tt.secret != nil {
+			tt.secret(secret)
+		}
+		got, err := decode(secret)
+		if tt.want == "" && !object.Equal(object.JSON(got), object.JSON(sound)) || tt.want != "" && (err == nil || !strings.Contains(err.Error(), tt.want)) {
+			t.Errorf("%s: got %+v, %v; want %q", name, got, err, tt.want)
+		}
+	}
+}
