@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,18 +16,57 @@ import (
 	"github.com/kubetend/kubetend/internal/report"
 )
 
+const maxIntoSize = 8 << 20
+
 // renderTarget is one subcommand of render.
 type renderTarget struct {
 	name, short string
 	examples    []string
-	render      func(v1alpha1.Spec, render.Options) (render.Result, error)
+	render      render.Target
+	// into says what --into takes, for a target that has it.
+	into string
+	// standalone is set where there is something to render with nothing declared.
+	standalone bool
 	// flags adds those of this target alone.
 	flags func(*cobra.Command, *render.Options)
 }
 
 func renderTargets() []renderTarget {
 	return []renderTarget{{
+		name: "capi", short: "Print the files, commands and annotations for Cluster API's kubeadm objects", render: render.CAPI,
+		into:     "cluster template, or ClusterClass with its templates",
+		examples: []string{"Merge into a cluster template", "render capi -f addons.yaml --into cluster-template.yaml > merged.yaml"},
+	}, {
+		name: "kubeadm", short: "Print a file for kubeadm init --config", render: render.Kubeadm,
+		into: "configuration for kubeadm init",
+		examples: []string{
+			"A new file", "render kubeadm -f addons.yaml --kubernetes 1.34",
+			"Merge into yours", "render kubeadm -f addons.yaml --into kubeadm.yaml > merged.yaml"},
+	}, {
+		name: "talos", short: "Print a patch for a Talos machine configuration", render: render.Talos,
+		into: "machine configuration or patch",
+		examples: []string{
+			"A patch for talosctl", "render talos -f addons.yaml > patch.yaml",
+			"Merge into a configuration, in the form that it uses", "render talos -f addons.yaml --into controlplane.yaml > merged.yaml"},
+		flags: func(cmd *cobra.Command, o *render.Options) {
+			cmd.Flags().BoolVar(&o.TalosDocuments, "documents", false, "write the documents of Talos 1.14, such as KubeProxyConfig, where --into does not decide it")
+		},
+	}, {
+		name: "aks-engine", short: "Print the kubernetesConfig of an aks-engine cluster definition", render: render.AKSEngine,
+		examples: []string{"For a cluster definition", "render aks-engine -f addons.yaml --kubernetes 1.24"},
+	}, {
+		name: "eksctl", short: "Print the add-ons, identities and kubelet settings of an eksctl ClusterConfig", render: render.Eksctl,
+		into:     "ClusterConfig",
+		examples: []string{"Merge into a ClusterConfig", "render eksctl -f addons.yaml --into cluster.yaml > merged.yaml"},
+	}, {
+		name: "terraform", short: "Print aws_eks_addon resources and aws_eks_cluster arguments", render: render.Terraform,
+		examples: []string{"For aws_eks_cluster.main", "render terraform -f addons.yaml --cluster-resource main > addons.tf"},
+		flags: func(cmd *cobra.Command, o *render.Options) {
+			cmd.Flags().StringVar(&o.ClusterResource, "cluster-resource", "this", "the `name` of your aws_eks_cluster resource")
+		},
+	}, {
 		name: "prometheus", short: "Print a scrape configuration for kube-proxy and CoreDNS", render: render.Prometheus,
+		standalone: true,
 		examples: []string{
 			"For a Prometheus in the cluster", "render prometheus",
 			"For one outside it", "render prometheus --prometheus-kubeconfig /etc/prometheus/kubeconfig"},
@@ -41,7 +82,10 @@ func (a *app) render() *cobra.Command {
 		Short: "Print the declaration in another tool's own terms",
 		Long: `Render needs no cluster, and checks the declaration as apply does. The result goes
 to stdout. Whatever the target cannot express is listed on stderr.`,
-		Example: a.examples("Scrape both add-ons", "render prometheus"),
+		Example: a.examples(
+			"Give a Cluster API template the settings", "render capi -f addons.yaml --into cluster-template.yaml > merged.yaml",
+			"Start a Talos cluster without kube-proxy", "render talos --set kubeProxy.state=Absent",
+			"Scrape both add-ons", "render prometheus"),
 		// A mistyped target should be named as the fault, and not the flags behind it.
 		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
 	}
@@ -59,49 +103,103 @@ to stdout. Whatever the target cannot express is listed on stderr.`,
 	return cmd
 }
 
+// renderFlags are the flags that targets share.
+type renderFlags struct {
+	declarationFlags
+	kubernetes, into string
+}
+
 func (a *app) renderFor(target renderTarget) *cobra.Command {
-	var declared declarationFlags
+	var flags renderFlags
 	var options render.Options
-	var kubernetes string
 	cmd := &cobra.Command{
 		Use:     target.name,
 		Short:   target.short,
 		Example: a.examples(target.examples...),
 		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			if kubernetes != "" {
-				parsed, err := utilversion.ParseGeneric(kubernetes)
-				if err != nil || parsed.Major() != 1 {
-					return fmt.Errorf("--kubernetes takes a version such as 1.34, not %q", kubernetes)
-				}
-				options.Minor = int(parsed.Minor())
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			switch {
+			case !target.standalone && len(flags.files)+len(flags.sets) == 0:
+				return errors.New("nothing is declared: give -f FILE or --set; render does not ask a cluster for its last declaration")
+			case cmd.Flags().Changed("into") && flags.into == "":
+				return errors.New("--into is empty; name a file")
 			}
-			request, err := a.request(declared)
-			if err != nil {
-				return err
-			}
-			spec, err := request.Input.Resolve(v1alpha1.Spec{}, request.Sets)
-			if err != nil {
-				return err
-			}
-			result, err := target.render(spec, options)
-			if err != nil {
-				return placeInvalid(err, request.Input)
-			}
-			result.Notes = append(result.Notes, request.Input.Ignored...)
-			return a.showRendered(result)
+			return a.runRender(target.render, flags, options)
 		},
 	}
-	declared.add(cmd)
-	cmd.Flags().StringVar(&kubernetes, "kubernetes", "", "check the settings against this Kubernetes `version`")
+	flags.add(cmd)
+	cmd.Flags().Lookup("set").Usage = "set `path=value` below spec, over -f; path=null drops it"
+	cmd.Flags().StringVar(&flags.kubernetes, "kubernetes", "", "check the settings against this Kubernetes `version`")
+	if target.into != "" {
+		cmd.Flags().StringVar(&flags.into, "into", "", "print this `file`, a "+target.into+", with the settings merged in; - is stdin")
+	}
 	if target.flags != nil {
 		target.flags(cmd, &options)
 	}
 	return cmd
 }
 
+func (a *app) runRender(target render.Target, flags renderFlags, options render.Options) (err error) {
+	if flags.kubernetes != "" {
+		parsed, err := utilversion.ParseGeneric(flags.kubernetes)
+		if err != nil || parsed.Major() != 1 {
+			return fmt.Errorf("--kubernetes takes a version such as 1.34, not %q", flags.kubernetes)
+		}
+		options.Minor = int(parsed.Minor())
+	}
+	if options.Into, err = a.readInto(flags); err != nil {
+		return err
+	}
+	request, err := a.request(flags.declarationFlags)
+	if err != nil {
+		return err
+	}
+	spec, err := request.Input.Resolve(v1alpha1.Spec{}, request.Sets)
+	if err != nil {
+		return err
+	}
+	result, err := target(spec, options)
+	if err != nil {
+		return placeInvalid(err, request.Input)
+	}
+	result.Notes = append(result.Notes, request.Input.Ignored...)
+	return a.showRendered(result)
+}
+
+func (a *app) readInto(flags renderFlags) (*render.File, error) {
+	name, in := flags.into, a.In
+	switch {
+	case name == "":
+		return nil, nil
+	case name == "-" && flags.fromStdin():
+		return nil, errors.New("-f and --into cannot both read stdin; name a file for one")
+	case name == "-":
+		name = "stdin"
+	default:
+		file, err := os.Open(name)
+		if err != nil {
+			return nil, fmt.Errorf("--into: %w", err)
+		}
+		defer file.Close()
+		in = file
+	}
+	text, err := io.ReadAll(io.LimitReader(in, maxIntoSize+1))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("--into: %w", err)
+	case len(text) > maxIntoSize:
+		return nil, fmt.Errorf("%s: larger than %d MiB; check that it is the right file", name, maxIntoSize>>20)
+	case len(text) == 0:
+		return nil, fmt.Errorf("%s: the file is empty; if the output is redirected to it, the shell has emptied it, so restore it and write to another file", name)
+	}
+	return &render.File{Name: name, Text: string(text)}, nil
+}
+
 func (a *app) showRendered(result render.Result) error {
 	stderr := report.New(a.ErrOut)
+	for _, omitted := range result.Omitted {
+		stderr.Text("not rendered: " + strings.Join(omitted.Paths, ", ") + "\n  " + omitted.Why + "\n")
+	}
 	for _, note := range result.Notes {
 		stderr.Text("note: " + note + "\n")
 	}

@@ -2,10 +2,18 @@ package render
 
 import (
 	"errors"
+	"maps"
+	"regexp"
+	"slices"
 
 	"github.com/kubetend/kubetend/internal/addon/coredns/config"
+	kubelet "github.com/kubetend/kubetend/internal/addon/kubelet/schema"
 	"github.com/kubetend/kubetend/internal/addon/kubeproxy/schema"
+	"github.com/kubetend/kubetend/internal/object"
+	"github.com/kubetend/kubetend/internal/suggest"
 )
+
+var podVariable = regexp.MustCompile(`\[?\$\(\w+\)\]?`)
 
 // Invalid is a mistake in the declaration.
 type Invalid struct {
@@ -18,11 +26,14 @@ func (i *Invalid) Error() string { return i.Message }
 
 // check judges the declaration as apply would, short of what only a cluster can tell.
 func (j *job) check() error {
-	errs := j.checkProxy()
-	if j.spec.CoreDNS != nil {
-		if _, err := config.Settings(j.spec.CoreDNS); err != nil {
-			errs = append(errs, &Invalid{"coreDNS", err.Error()})
-		}
+	errs := append(j.checkProxy(), j.checkUnset()...)
+	if _, err := config.Settings(j.spec.CoreDNS); err != nil {
+		errs = append(errs, &Invalid{dnsField, err.Error()})
+	}
+	var problems []kubelet.Problem
+	j.kubelet, problems = kubelet.Settings(j.spec.Kubelet)
+	for _, problem := range problems {
+		errs = append(errs, &Invalid{problem.Path, problem.Message})
 	}
 	return errors.Join(errs...)
 }
@@ -37,8 +48,42 @@ func (j *job) checkProxy() (errs []error) {
 	if j.proxy, err = schema.Flatten(want.Config.Raw); err != nil {
 		return []error{&Invalid{"kubeProxy.config", err.Error()}}
 	}
-	for _, problem := range schema.Check(j.proxy, j.Minor) {
-		errs = append(errs, &Invalid{"kubeProxy.config." + problem.Path, problem.Message + "; " + problem.Fix})
+	// An address stands in for $(VAR), so that the rest of a value can be checked.
+	plain := maps.Clone(j.proxy)
+	for _, path := range sortedKeys(j.proxy) {
+		switch text := j.proxy.Text(path); {
+		case schema.HasVariable(text):
+			plain[path] = object.JSON(podVariable.ReplaceAllString(text, "192.0.2.1"))
+		case path == "hostnameOverride" && text != "":
+			errs = append(errs, &Invalid{proxyConfig + path, "hostnameOverride would give every node the same name; remove it"})
+		case schema.IsSection(path) && isNull(j.proxy[path]):
+			errs = append(errs, &Invalid{proxyConfig + path, path + " is a section: name the fields in it, or list them under unset"})
+		}
+	}
+	for _, problem := range schema.Check(plain, j.Minor) {
+		// The rest may be in the file that this merges into, which apply would look at too.
+		if _, isDeclared := j.proxy[problem.Path]; !isDeclared || problem.Kind == schema.UnknownGate && !problem.Fatal {
+			j.note("%s; %s", problem.Message, problem.Fix)
+		} else {
+			errs = append(errs, &Invalid{proxyConfig + problem.Path, problem.Message + "; " + problem.Fix})
+		}
+	}
+	return errs
+}
+
+func (j *job) checkUnset() (errs []error) {
+	if j.spec.KubeProxy == nil {
+		return nil
+	}
+	j.unset = j.spec.KubeProxy.Unset
+	for _, path := range j.unset {
+		_, known := schema.Lookup(path)
+		switch closest, near := suggest.Closest(path, schema.Paths()); {
+		case slices.Contains([]string{"apiVersion", "kind"}, path) || schema.IsSection(path):
+			errs = append(errs, &Invalid{"kubeProxy.unset", path + " cannot be unset as a whole; name single fields"})
+		case !known && near:
+			errs = append(errs, &Invalid{"kubeProxy.unset", "unset names " + path + ", which is no field; did you mean " + closest + "?"})
+		}
 	}
 	return errs
 }

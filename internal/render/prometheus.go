@@ -42,16 +42,22 @@ type relabel struct {
 
 // Prometheus renders a scrape configuration that finds kube-proxy and CoreDNS by pod discovery.
 func Prometheus(spec v1alpha1.Spec, options Options) (Result, error) {
-	return run(spec, options, (*job).prometheus)
+	// It follows the declaration and brings none of it about, so nothing counts as omitted.
+	j := &job{Options: options, spec: spec}
+	if err := j.check(); err != nil {
+		return Result{}, err
+	}
+	text, err := j.prometheus()
+	return Result{Text: text, Notes: j.notes}, err
 }
 
 func (j *job) prometheus() (string, error) {
 	var jobs []scrapeConfig
-	if !j.proxyAbsent() {
+	if !j.absent(proxyField) {
 		jobs = append(jobs, j.scrape("kube-proxy", j.proxyPort(), "label_component", "kube-proxy;.*|.*;kube-proxy"))
 	}
 	// The container's name tells CoreDNS from kube-dns, which has the same label.
-	if !j.dnsAbsent() {
+	if !j.absent(dnsField) {
 		jobs = append(jobs, j.scrape("coredns", j.dnsPort(), "container_name", "(kube-dns|coredns);coredns"))
 	}
 	if len(jobs) == 0 {
