@@ -4,6 +4,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/render"
 )
 
 func aksEngine() profile {
@@ -19,11 +20,14 @@ func aksEngine() profile {
 		proxy:      Lifetime{EndedBy: "aks-engine upgrade"},
 		dns:        Lifetime{EndedBy: "aks-engine upgrade"},
 		proxySetting: func(s ProxySettings) plan.Hint {
-			hint := plan.Hint{Where: "in /etc/kubernetes/addons/kube-proxy*.yaml on every master", Text: s.flagLines("--")}
-			if s.FromFile {
-				hint.Text = asYAML(s.Config)
+			if !s.FromFile { // before 1.16 the cluster definition has no keys for kube-proxy
+				return plan.Hint{Where: "in /etc/kubernetes/addons/kube-proxy*.yaml on every master", Text: s.flagLines("--")}
 			}
-			return hint
+			return plan.Hint{
+				Where: "in the cluster definition, then rebuild the masters; or in /etc/kubernetes/addons/kube-proxy.yaml on every master",
+				Text:  rendered(render.AKSEngine, s.spec(), render.Options{}),
+			}
 		},
+		kubeletSetting: renderedKubelet(render.AKSEngine, "in the cluster definition; then rebuild the nodes"),
 	}
 }

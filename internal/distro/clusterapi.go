@@ -1,6 +1,9 @@
 package distro
 
-import "github.com/kubetend/kubetend/internal/plan"
+import (
+	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/render"
+)
 
 func clusterAPI() profile {
 	return profile{
@@ -10,7 +13,11 @@ func clusterAPI() profile {
 		proxy: Lifetime{Survives: "upgrades and machine replacement, but for the image"},
 		dns:   Lifetime{Survives: "upgrades and machine replacement, but for the image"},
 		proxySetting: func(s ProxySettings) plan.Hint {
-			return plan.Hint{Where: "in a file that the KubeadmControlPlane's preKubeadmCommands append to kubeadm's configuration; it counts for new clusters only", Text: s.document()}
+			return plan.Hint{
+				Where: "in the cluster's template, with kubetend render capi --into; it counts for new clusters only",
+				Text:  rendered(render.CAPI, s.spec(), render.Options{}),
+			}
 		},
+		kubeletSetting: renderedKubelet(render.CAPI, "in the cluster's template, with kubetend render capi --into; that replaces machines"),
 	}
 }

@@ -3,7 +3,9 @@
 package distro
 
 import (
+	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/render"
 	"github.com/kubetend/kubetend/internal/snapshot"
 )
 
@@ -30,9 +32,10 @@ type profile struct {
 	// reconciles is set where a loop re-applies the objects labelled for kube-addon-manager.
 	reconciles bool
 
-	proxy, dns   Lifetime
-	proxySetting func(ProxySettings) plan.Hint
-	dnsSetting   func(DNSSettings) plan.Hint
+	proxy, dns     Lifetime
+	proxySetting   func(ProxySettings) plan.Hint
+	dnsSetting     func(DNSSettings) plan.Hint
+	kubeletSetting func(*v1alpha1.Kubelet) plan.Hint
 }
 
 // Lifetime says what a direct edit of an add-on survives and what ends it.
@@ -97,4 +100,12 @@ func (d Distribution) DNSSetting(settings DNSSettings) plan.Hint {
 		return d.profile.dnsSetting(settings)
 	}
 	return plan.Hint{Where: "in the manifests that the cluster's DNS is installed from", Text: settings.Corefile}
+}
+
+// KubeletSetting returns kubelet settings in the distribution's own terms.
+func (d Distribution) KubeletSetting(kubelet *v1alpha1.Kubelet) plan.Hint {
+	if d.profile.kubeletSetting != nil {
+		return d.profile.kubeletSetting(kubelet)
+	}
+	return renderedKubelet(render.KubeadmComponents, "in the file that the kubelet's --config names, on every node; then restart the kubelet")(kubelet)
 }

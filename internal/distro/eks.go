@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/render"
 	"github.com/kubetend/kubetend/internal/snapshot"
 )
 
@@ -28,11 +29,12 @@ func eks() profile {
 		proxySetting: func(s ProxySettings) plan.Hint {
 			return plan.Hint{
 				Where: "in the kube-proxy add-on's configurationValues; keep the rest by updating with --resolve-conflicts PRESERVE",
-				Text:  s.renamedYAML(map[string]string{"mode": "mode", "ipvs.scheduler": "ipvs.scheduler"}),
+				Text:  rendered(render.EKSProxyValues, s.spec(), render.Options{}),
 			}
 		},
 		dnsSetting: func(s DNSSettings) plan.Hint {
-			return plan.Hint{Where: "in the coredns add-on's configurationValues", Text: asYAML(s.Corefile, "corefile")}
+			return plan.Hint{Where: "in the coredns add-on's configurationValues", Text: render.EKSCorefileValues(s.Corefile)}
 		},
+		kubeletSetting: renderedKubelet(render.Eksctl, "in the nodes' user data, or with eksctl in each of nodeGroups; then replace the nodes"),
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/object"
+	"github.com/kubetend/kubetend/internal/render"
 )
 
 // ProxySettings are declared kube-proxy settings in each form that an owner may want.
@@ -49,7 +50,7 @@ func (s ProxySettings) flagLines(prefix string) string {
 
 // document returns a whole KubeProxyConfiguration document.
 func (s ProxySettings) document() string {
-	return "apiVersion: kubeproxy.config.k8s.io/v1alpha1\nkind: KubeProxyConfiguration\n" + asYAML(s.Config)
+	return rendered(render.KubeadmComponents, s.spec(), render.Options{})
 }
 
 // renamed puts each field at the dotted path that name gives it, and lists those for which name gives "".

@@ -6,6 +6,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/render"
 	"github.com/kubetend/kubetend/internal/snapshot"
 )
 
@@ -24,5 +25,7 @@ func kubeadm() profile {
 		proxySetting: func(s ProxySettings) plan.Hint {
 			return plan.Hint{Where: "as a further document of the file for kubeadm init --config", Text: s.document()}
 		},
+		kubeletSetting: renderedKubelet(render.KubeadmComponents,
+			"in ConfigMap kubelet-config, then run kubeadm upgrade node phase kubelet-config and restart the kubelet on every node"),
 	}
 }

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/render"
 )
 
 func talos() profile {
@@ -19,14 +20,12 @@ func talos() profile {
 		proxy: sync,
 		dns:   sync,
 		proxySetting: func(s ProxySettings) plan.Hint {
-			hint := plan.Hint{Where: "in every control-plane node's machine configuration"}
-			if s.FromFile {
-				hint.Text = "apiVersion: v1alpha1\nkind: KubeProxyConfig\n" + asYAML(s.Config, "config")
-			} else {
-				hint.Text = asYAML(s.Flags, "cluster", "proxy", "extraArgs") + noSettingFor(s.Unflagged)
+			return plan.Hint{
+				Where: "in every control-plane node's machine configuration",
+				Text:  rendered(render.Talos, s.spec(), render.Options{TalosDocuments: s.FromFile}),
 			}
-			return hint
 		},
+		kubeletSetting: renderedKubelet(render.Talos, "in every node's machine configuration; kubetend render talos --into picks the form that it uses"),
 		dnsSetting: func(DNSSettings) plan.Hint {
 			return plan.Hint{Where: "nowhere: Talos has no setting for the Corefile, so apply again after talosctl upgrade-k8s"}
 		},
