@@ -6,6 +6,7 @@ import (
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/addon/coredns"
+	"github.com/kubetend/kubetend/internal/addon/kubelet"
 	"github.com/kubetend/kubetend/internal/addon/kubeproxy"
 	"github.com/kubetend/kubetend/internal/addon/monitoring"
 )
@@ -15,6 +16,7 @@ func addons() []addon.Addon {
 	return []addon.Addon{
 		kubeproxy.Addon{},
 		coredns.Addon{},
+		kubelet.Addon{},
 		monitoring.Addon{Of: []addon.Scraped{kubeproxy.Addon{}, coredns.Addon{}}},
 	}
 }
