@@ -39,6 +39,7 @@ type Snapshot struct {
 	Monitors []*unstructured.Unstructured
 	// NoMonitorAPI is set where the cluster does not serve PodMonitors.
 	NoMonitorAPI bool
+	AWS          AWS
 
 	// Readings holds, by add-on, what its processes said.
 	Readings map[string][]Reading

@@ -1,0 +1,148 @@
+package vpccni
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kubetend/kubetend/internal/object"
+)
+
+// A variable's setting is named after its container, as in the chart's values.
+const (
+	mainEnv  = "env."
+	initEnv  = "init.env."
+	agentEnv = "nodeAgent.env."
+)
+
+const (
+	customNetworking = "AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG"
+	configLabel      = "ENI_CONFIG_LABEL_DEF"
+	configAnnotation = "ENI_CONFIG_ANNOTATION_DEF"
+	ipv6             = "ENABLE_IPv6"
+)
+
+var (
+	// initOnly variables are read by the init container, and initToo by it and by ipamd.
+	initOnly = []string{"DISABLE_TCP_EARLY_DEMUX"}
+	initToo  = []string{ipv6, "ENABLE_V6_EGRESS"}
+
+	booleans = []string{
+		"ANNOTATE_POD_IP", "AWS_MANAGE_ENIS_NON_SCHEDULABLE", "AWS_VPC_CNI_NODE_PORT_SUPPORT", customNetworking, "AWS_VPC_K8S_CNI_EXTERNALSNAT",
+		"DISABLE_INTROSPECTION", "DISABLE_LEAKED_ENI_CLEANUP", "DISABLE_METRICS", "DISABLE_NETWORK_RESOURCE_PROVISIONING", "DISABLE_POD_V6",
+		"DISABLE_TCP_EARLY_DEMUX", "ENABLE_BANDWIDTH_PLUGIN", "ENABLE_IPv4", ipv6, "ENABLE_POD_ENI", "ENABLE_PREFIX_DELEGATION",
+		"ENABLE_SUBNET_DISCOVERY", "ENABLE_V4_EGRESS", "ENABLE_V6_EGRESS",
+	}
+	counts = []string{"AWS_VPC_ENI_MTU", "IP_COOLDOWN_PERIOD", "MINIMUM_IP_TARGET", "POD_MTU", "WARM_ENI_TARGET", "WARM_IP_TARGET", "WARM_PREFIX_TARGET"}
+)
+
+// malformed says why the CNI would pass over a value and use its default, or "".
+func malformed(variable, value string) string {
+	if _, err := strconv.ParseBool(value); err != nil && slices.Contains(booleans, variable) {
+		return fmt.Sprintf(`%s takes "true" or "false", not %q`, variable, value)
+	}
+	if _, err := strconv.ParseUint(value, 10, 31); err != nil && slices.Contains(counts, variable) {
+		return fmt.Sprintf("%s takes a whole number from 0, not %q", variable, value)
+	}
+	return ""
+}
+
+func isEnv(name string) bool {
+	return strings.HasPrefix(name, mainEnv) || strings.HasPrefix(name, initEnv) || strings.HasPrefix(name, agentEnv)
+}
+
+// holder returns the container, or nil, and the variable that a setting names.
+func holder(spec *corev1.PodSpec, name string) (*corev1.Container, string) {
+	if variable, ok := strings.CutPrefix(name, initEnv); ok {
+		return initIn(spec), variable
+	}
+	if variable, ok := strings.CutPrefix(name, agentEnv); ok {
+		return agentIn(spec), variable
+	}
+	return ipamdIn(spec), strings.TrimPrefix(name, mainEnv)
+}
+
+// homes names the settings that a declared variable stands for: one per container that has it or is known to read it.
+func homes(spec *corev1.PodSpec, variable string) []string {
+	var names []string
+	has := func(prefix string) bool { return readEnv(spec, prefix+variable) != nil }
+	if has(initEnv) || slices.Contains(initOnly, variable) || slices.Contains(initToo, variable) && initIn(spec) != nil {
+		names = append(names, initEnv+variable)
+	}
+	if has(agentEnv) {
+		names = append(names, agentEnv+variable)
+	}
+	knownToIPAMD := slices.Contains(slices.Concat(booleans, counts), variable) && !slices.Contains(initOnly, variable)
+	if len(names) == 0 || has(mainEnv) || knownToIPAMD {
+		names = slices.Insert(names, 0, mainEnv+variable)
+	}
+	return names
+}
+
+func definitions(spec *corev1.PodSpec, name string) []corev1.EnvVar {
+	container, variable := holder(spec, name)
+	if container == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(container.Env), func(v corev1.EnvVar) bool { return v.Name != variable })
+}
+
+// readEnv returns a string, the source of a valueFrom, or nil. Of two definitions the last counts.
+func readEnv(spec *corev1.PodSpec, name string) json.RawMessage {
+	found := definitions(spec, name)
+	if len(found) == 0 {
+		return nil
+	}
+	if source := found[len(found)-1].ValueFrom; source != nil {
+		return object.JSON(source)
+	}
+	return object.JSON(found[len(found)-1].Value)
+}
+
+// textOf returns the value of one of ipamd's variables, or "" if the pod does not spell it out.
+func textOf(spec *corev1.PodSpec, variable string) string {
+	return plainText(readEnv(spec, mainEnv+variable))
+}
+
+func isOn(spec *corev1.PodSpec, variable string) bool {
+	on, _ := strconv.ParseBool(textOf(spec, variable))
+	return on
+}
+
+// unwritable says why a variable cannot be given a plain value, or "".
+func unwritable(spec *corev1.PodSpec, name string) string {
+	container, variable := holder(spec, name)
+	switch found := definitions(spec, name); {
+	case container == nil:
+		return "this VPC CNI lacks the container that reads " + variable + "; upgrade it first"
+	case len(found) > 1:
+		return fmt.Sprintf("container %s defines %s twice; remove one from the DaemonSet first", container.Name, variable)
+	case len(found) == 1 && found[0].ValueFrom != nil:
+		return fmt.Sprintf("container %s takes %s from a valueFrom; change it at that source, or remove the valueFrom from the DaemonSet first", container.Name, variable)
+	}
+	return ""
+}
+
+func writeEnv(spec *corev1.PodSpec, name string, value json.RawMessage) error {
+	if why := unwritable(spec, name); why != "" {
+		return invalid(name, why)
+	}
+	container, variable := holder(spec, name)
+	var replacement []corev1.EnvVar
+	if value != nil {
+		replacement = []corev1.EnvVar{{Name: variable}}
+		if err := json.Unmarshal(value, &replacement[0].Value); err != nil {
+			return fmt.Errorf("read the value: %w", err)
+		}
+	}
+	if i := slices.IndexFunc(container.Env, func(v corev1.EnvVar) bool { return v.Name == variable }); i >= 0 {
+		container.Env = slices.Replace(container.Env, i, i+1, replacement...)
+	} else {
+		container.Env = append(container.Env, replacement...)
+	}
+	return nil
+}

@@ -1,0 +1,98 @@
+package vpccni
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/kubetend/kubetend/api/v1alpha1"
+	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/kube"
+	"github.com/kubetend/kubetend/internal/object"
+	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/probe"
+	"github.com/kubetend/kubetend/internal/setting"
+	"github.com/kubetend/kubetend/internal/snapshot"
+)
+
+const unreadableGap = "you may not list ENIConfigs, so custom networking is not checked"
+
+// expectation holds variables by setting name.
+type expectation map[string]setting.State
+
+// Observe implements addon.Addon.
+func (a Addon) Observe(ctx context.Context, client *kube.Client, c addon.Cluster, specs []v1alpha1.Spec) error {
+	set, _ := Locate(c.Snapshot)
+	tended := slices.ContainsFunc(specs, a.Named)
+	if set == nil && !tended {
+		return nil
+	}
+	if err := c.FetchENIConfigs(ctx, client); apierrors.IsForbidden(err) && !tended {
+		c.Gaps = append(c.Gaps, unreadableGap)
+	} else if err != nil || set == nil {
+		return err
+	}
+	c.Readings[Name] = addon.ReadAll(c.PodsOf(set.Spec.Selector), func(pod *corev1.Pod) snapshot.Reading {
+		reading := snapshot.Reading{Node: kube.NodeOf(pod), Pod: pod.Name}
+		switch node := c.Node(reading.Node); {
+		case node == nil || !kube.NodeAlive(node):
+			reading.Fault, reading.Unreachable = "the node is down", true
+		case !kube.PodReady(pod):
+			reading.Fault = "its pod is not ready"
+		default:
+			tunnel := probe.NewTunnel(client, pod)
+			defer tunnel.Close()
+			var err error
+			if reading.Values, err = askIPAMD(ctx, tunnel.Get, &pod.Spec); err != nil && !errors.Is(err, probe.ErrRefused) {
+				reading.Fault, reading.Unreachable = err.Error(), true
+			}
+		}
+		return reading
+	})
+	return ctx.Err()
+}
+
+// Prove implements addon.Addon.
+func (Addon) Prove(ctx context.Context, client *kube.Client, pod *corev1.Pod, proof plan.Proof) (probe.Evidence, error) {
+	tunnel := probe.NewTunnel(client, pod)
+	defer tunnel.Close()
+	return prove(ctx, tunnel.Get, pod, proof)
+}
+
+// prove rests on the pod's own probe, which asks ipamd's health service, and on introspection where that answers.
+func prove(ctx context.Context, get probe.Getter, pod *corev1.Pod, proof plan.Proof) (probe.Evidence, error) {
+	var expect expectation
+	if err := json.Unmarshal(proof.Expect, &expect); err != nil {
+		return probe.Evidence{}, probe.Disprove("the journal's proof cannot be read: %v", err)
+	}
+	names := slices.Sorted(maps.Keys(expect))
+	for _, name := range names {
+		if have := readEnv(&pod.Spec, name); !object.Equal(have, expect[name].Value) {
+			return probe.Evidence{}, probe.Disprove("the pod has %s = %s, not %s; an admission webhook may change it", name, setting.Show(have), setting.Show(expect[name].Value))
+		}
+	}
+	if !kube.PodReady(pod) {
+		return probe.Evidence{}, errors.New("the pod is not ready")
+	}
+	running, err := askIPAMD(ctx, get, &pod.Spec)
+	if err != nil && !errors.Is(err, probe.ErrRefused) {
+		return probe.Evidence{}, err
+	}
+	for _, name := range names {
+		if other := running.contradicts(name, expect[name].Value); other != nil {
+			return probe.Evidence{}, probe.Disprove("ipamd runs with %s = %s, not %s", name, setting.Show(other), setting.Show(expect[name].Value))
+		}
+	}
+	switch container := kube.Container(&pod.Spec, proof.Container); {
+	case running != nil:
+		return probe.Evidence{Summary: "ready with the values, ipamd answers"}, nil
+	case container != nil && container.ReadinessProbe != nil:
+		return probe.Evidence{Summary: "ready with the values by its own probe; introspection is off"}, nil
+	}
+	return probe.Evidence{Summary: "running with the values", Doubt: "the VPC CNI has no readiness probe and its introspection does not answer, so nothing shows that ipamd works"}, nil
+}

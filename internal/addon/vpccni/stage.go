@@ -1,0 +1,180 @@
+package vpccni
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/addon/workload"
+	"github.com/kubetend/kubetend/internal/kube"
+	"github.com/kubetend/kubetend/internal/object"
+	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/setting"
+	"github.com/kubetend/kubetend/internal/suggest"
+)
+
+// Stage implements addon.Draft. No pod ever looks for an ENIConfig that is not there: those come first and go last.
+func (d *draft) Stage(intent addon.Intent) (plan.Stage, error) {
+	stage := plan.Stage{Addon: Name}
+	old := eniConfigsOf(d.cluster.Snapshot)
+	for _, zone := range slices.Sorted(maps.Keys(d.configs)) {
+		stage.Change(old[zone], d.configs[zone])
+	}
+	if len(stage.Steps) > 0 && d.cluster.AWS.NoENIConfigAPI {
+		stage.Refusals = append(stage.Refusals, "the cluster does not serve ENIConfigs; apply the CRD eniconfigs.crd.k8s.amazonaws.com from the CNI's manifest first")
+	}
+	if d.set != nil {
+		stage.Version, stage.Location = d.version(), d.location()
+		d.listNative(&stage, intent.Native)
+		d.roll(&stage, intent)
+		d.advise(&stage, intent, old)
+	}
+	for _, zone := range slices.Sorted(maps.Keys(old)) {
+		if d.configs[zone] == nil {
+			stage.Change(old[zone], nil)
+		}
+	}
+	return stage, nil
+}
+
+func (d *draft) roll(stage *plan.Stage, intent addon.Intent) {
+	pods := d.podsByNode()
+	fleet := workload.Survey(d.cluster, d.set, d.template, func(node string) (hasPod, broken bool) {
+		return pods[node] != nil, pods[node] != nil && !kube.PodReady(pods[node])
+	})
+	forward := fleet.Roll(intent, proofOf(d.template, intent))
+	changed := !d.template.Equal(d.before)
+	stage.Show(d.set, fleet.With(d.template))
+	switch {
+	case !changed && (fleet.Canary == "" || !d.lags(intent.Holds)):
+		return
+	case d.cluster.Live && fleet.Canary == "":
+		stage.Add(plan.Transition(d.set, fleet.With(d.template))...)
+		switch {
+		case d.cluster.Empty():
+			stage.Notes = append(stage.Notes, "the cluster has no nodes, so nothing runs yet")
+		case len(fleet.Down) == 0:
+			stage.Notes = append(stage.Notes, "no node takes a pod of "+d.location()+", so nothing runs it")
+		default:
+			stage.Needs = append(stage.Needs, plan.Need{Flag: plan.Unproven, Why: "no node that runs the VPC CNI is up"})
+		}
+		return
+	case changed:
+		back := fleet.Roll(intent, proofOf(d.before, intent))
+		stage.Add(fleet.Steps(workload.Canaried{Trial: d.template, Final: d.template, Roll: forward, Back: back})...)
+	default:
+		stage.Add(plan.Step{Roll: forward})
+		stage.Notes = append(stage.Notes, "the values are stored already, but some pods do not run them")
+	}
+	if why := addon.AllUnreachable(d.cluster.Readings[Name]); why != "" {
+		stage.Needs = append(stage.Needs, plan.Need{Flag: plan.Unproven, Why: "ipamd cannot be asked: " + why})
+	}
+	workload.CountRestarts(stage, fleet.Count, intent.MaxUnavailable() == nil)
+}
+
+// lags reports whether a pod on a live node runs something else than what is held.
+func (d *draft) lags(holds []setting.Hold) bool {
+	return slices.ContainsFunc(holds, func(hold setting.Hold) bool {
+		return slices.ContainsFunc(d.check(setting.Declared{Name: hold.Name, Value: hold.Applied}).Running, func(group addon.Running) bool {
+			return group.Verdict == addon.Differs && group.Note == ""
+		})
+	})
+}
+
+func (d *draft) advise(stage *plan.Stage, intent addon.Intent, old eniConfigs) {
+	stage.Lasts = &plan.Tenure{Survives: "control-plane upgrades", EndedBy: endedBy}
+	if slices.ContainsFunc(intent.Changes, func(c setting.Change) bool {
+		return strings.HasPrefix(c.Name, subnetPrefix) || c.Name == mainEnv+customNetworking
+	}) {
+		stage.Notes = append(stage.Notes, "only new nodes use a change of custom networking, so replace the present ones; with it on, a node holds fewer pods")
+	}
+	if nodes := except(d.configs.unserved(d.cluster.Snapshot, d.template), old.unserved(d.cluster.Snapshot, d.before)); len(nodes) > 0 {
+		stage.Needs = append(stage.Needs, plan.Need{Flag: plan.Outage, Why: fmt.Sprintf(
+			"custom networking would find no ENIConfig for %s, where new pods then get no address (add a subnet for %s)",
+			addon.Some(nodes), configName(&d.template.Spec, d.cluster.Node(nodes[0])))})
+	}
+	if nodes := except(d.before.Fits(d.cluster.Nodes), d.template.Fits(d.cluster.Nodes)); len(nodes) > 0 {
+		stage.Needs = append(stage.Needs, plan.Need{Flag: plan.Outage, Why: "the VPC CNI would no longer run on " + addon.Some(nodes)})
+	}
+	known := slices.Concat(booleans, counts, []string{configLabel, configAnnotation, "MAX_ENI"})
+	for _, change := range intent.Changes {
+		variable, isMain := strings.CutPrefix(change.Name, mainEnv)
+		if closest, near := suggest.Closest(variable, known); isMain && near && change.Before.Value == nil && !slices.Contains(known, variable) {
+			stage.Warnings = append(stage.Warnings, fmt.Sprintf("the CNI ignores variables that it does not know; by %s, did you mean %s?", variable, closest))
+		}
+	}
+	if len(candidates(d.cluster.Snapshot)) > 1 {
+		stage.Warnings = append(stage.Warnings, "several DaemonSets run the VPC CNI, and only "+d.set.Name+" is changed")
+	}
+}
+
+func except(names, others []string) []string {
+	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(others, name) })
+}
+
+// chartValues is the part of the aws-vpc-cni chart's values that holds variables.
+type chartValues struct {
+	Env       map[string]string `json:"env,omitempty"`
+	Init      chartContainer    `json:"init,omitzero"`
+	NodeAgent chartContainer    `json:"nodeAgent,omitzero"`
+}
+
+type chartContainer struct {
+	Env map[string]string `json:"env,omitempty"`
+}
+
+func (d *draft) listNative(stage *plan.Stage, native []setting.Declared) {
+	var values chartValues
+	var unmet []setting.Declared
+	var subnets strings.Builder
+	for _, want := range native {
+		check := d.check(want)
+		changes := check.Verdict != addon.Matches
+		stage.Settings = append(stage.Settings, plan.Setting{Path: want.Name, Route: plan.Native, Before: check.Stored, After: want.Value, Changes: changes})
+		if !changes {
+			continue
+		}
+		unmet = append(unmet, want)
+		if zone, ok := strings.CutPrefix(want.Name, subnetPrefix); ok {
+			fmt.Fprintf(&subnets, "# in ENIConfig %s: %s\n", zone, want.Value)
+		}
+		for prefix, env := range map[string]*map[string]string{mainEnv: &values.Env, initEnv: &values.Init.Env, agentEnv: &values.NodeAgent.Env} {
+			if variable, ok := strings.CutPrefix(want.Name, prefix); ok {
+				if *env == nil {
+					*env = map[string]string{}
+				}
+				(*env)[variable] = plainText(want.Value)
+			}
+		}
+	}
+	if len(unmet) == 0 {
+		return
+	}
+	owner := d.owner(unmet[0].Name)
+	text, _ := yaml.JSONToYAML(object.JSON(values)) // valid JSON always converts
+	stage.Native = &plan.Hint{
+		Why: owner.Name + " owns it and reverts it " + owner.Reverts, Where: "in " + owner.Source,
+		Text: strings.TrimPrefix(string(text), "{}\n") + subnets.String() + workload.HintFor(unmet),
+	}
+}
+
+// proofOf expects of a pod what template says of every variable that is held or changes.
+func proofOf(template workload.Template, intent addon.Intent) plan.Proof {
+	expect := expectation{}
+	add := func(name string) {
+		if isEnv(name) {
+			expect[name] = setting.State{Value: readEnv(&template.Spec, name)}
+		}
+	}
+	for _, hold := range intent.Holds {
+		add(hold.Name)
+	}
+	for _, change := range intent.Changes {
+		add(change.Name)
+	}
+	return plan.Proof{Addon: Name, Container: template.ContainerName, Expect: object.JSON(expect)}
+}

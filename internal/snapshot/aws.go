@@ -1,0 +1,75 @@
+package snapshot
+
+import (
+	"context"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubetend/kubetend/internal/kube"
+	"github.com/kubetend/kubetend/internal/object"
+)
+
+// The API of the VPC CNI's custom networking.
+const (
+	ENIConfigAPIVersion = "crd.k8s.amazonaws.com/v1alpha1"
+	ENIConfigKind       = "ENIConfig"
+)
+
+// AWS is what only the add-ons of EKS need.
+type AWS struct {
+	ENIConfigs []*unstructured.Unstructured
+	// NoENIConfigAPI is set where the cluster does not serve ENIConfigs.
+	NoENIConfigAPI bool
+	// Caller is who the API server takes this user for; nil where it does not say.
+	Caller *authenticationv1.UserInfo
+	// Admins are the users and groups that are bound to cluster-admin.
+	Admins []rbacv1.Subject
+	// AuthenticationMode is the EKS cluster's, or "" where AWS was not asked.
+	AuthenticationMode string
+}
+
+// FetchENIConfigs adds the ENIConfigs.
+func (s *Snapshot) FetchENIConfigs(ctx context.Context, client *kube.Client) error {
+	err := list(ctx, client.For(object.Ref{APIVersion: ENIConfigAPIVersion, Kind: ENIConfigKind}).List, &s.AWS.ENIConfigs)
+	if s.AWS.NoENIConfigAPI = apierrors.IsNotFound(err); s.AWS.NoENIConfigAPI {
+		return nil
+	}
+	return err
+}
+
+// FetchCaller adds who this user is. Kubernetes says so from 1.28.
+func (s *Snapshot) FetchCaller(ctx context.Context, client *kube.Client) error {
+	review, err := kube.Fetch(ctx, func(ctx context.Context) (*authenticationv1.SelfSubjectReview, error) {
+		return client.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
+	})
+	switch {
+	case apierrors.IsNotFound(err) || apierrors.IsForbidden(err):
+		return nil
+	case err != nil:
+		return err
+	}
+	s.AWS.Caller = &review.Status.UserInfo
+	return nil
+}
+
+// FetchAdmins adds the subjects of cluster-admin. Being forbidden to is only a gap.
+func (s *Snapshot) FetchAdmins(ctx context.Context, client *kube.Client) error {
+	var bindings []*rbacv1.ClusterRoleBinding
+	err := list(ctx, client.RbacV1().ClusterRoleBindings().List, &bindings)
+	if apierrors.IsForbidden(err) {
+		s.Gaps = append(s.Gaps, "you may not read cluster role bindings, so only system:masters counts as admin")
+		return nil
+	}
+	for _, binding := range bindings {
+		for _, subject := range binding.Subjects {
+			if binding.RoleRef.Name == "cluster-admin" && subject.Kind != rbacv1.ServiceAccountKind {
+				s.AWS.Admins = append(s.AWS.Admins, subject)
+			}
+		}
+	}
+	return err
+}
