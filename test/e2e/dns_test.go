@@ -104,9 +104,10 @@ func TestDNSBadChangesReachNoServingPod(t *testing.T) {
 				}
 			})
 		}
-		// The rehearsal asks for no resources, so this one gets as far as the Deployment.
-		lab.step("more memory than any node has", func(lab proxyLab) {
-			lab.apply("coreDNS.workload.resources={requests: {memory: 4Ti}, limits: {memory: 4Ti}}", "rollout.timeout=20s").Exits(1).Says("no node takes the pod")
+		// A rehearsal pod ignores spreading, so this one gets as far as the Deployment.
+		lab.step("an impossible spread", func(lab proxyLab) {
+			spread := "coreDNS.workload.topologySpreadConstraints=[{maxSkew: 1, topologyKey: rack, whenUnsatisfiable: DoNotSchedule}]"
+			lab.apply(spread, "rollout.timeout=20s").Exits(1).Says("0/2 pods", "no node takes the pod")
 		})
 	})
 	harness.Eventually(t, "only the old pods", func() error { return same(runs, lab.Runs(dnsPods)) })

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/addon"
@@ -82,7 +83,7 @@ func (d *draft) seePods(check *addon.Check) {
 		case d.runsStored(reading) == addon.Unknown:
 			check.See(reading.Node, nil, "perhaps an older Corefile", addon.Unknown)
 		case reading.Values[check.Path] != nil:
-			check.See(reading.Node, nil, setting.Show(reading.Values[check.Path]), addon.Differs)
+			check.See(reading.Node, nil, strings.TrimPrefix(setting.Show(reading.Values[check.Path]), check.Path+": "), addon.Differs)
 		default:
 			check.See(reading.Node, check.Stored, "", addon.Matches)
 		}

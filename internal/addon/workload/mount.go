@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apiresource "k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubetend/kubetend/internal/object"
@@ -194,16 +193,17 @@ func (t Template) RehearsalPod(addon string) *corev1.Pod {
 		pod.Spec.Affinity.PodAntiAffinity = nil
 	}
 	pod.Spec.TopologySpreadConstraints = nil
-	// A pod that a crash leaves behind ends by itself, and none pushes a user's pod off a full node.
+	// A pod that a crash leaves behind ends by itself.
 	pod.Spec.ActiveDeadlineSeconds = new(int64(3600))
 	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
 		for i := range containers {
 			container := &containers[i]
-			container.Resources.Requests = corev1.ResourceList{}
-			for resource := range container.Resources.Limits {
-				container.Resources.Requests[resource] = apiresource.Quantity{}
-			}
-			for j := range container.Ports {
+			// Requests go where they can, so that it pushes no pod off a full node. Under
+		// a limit they stay: an explicit zero there crashes the kubelet of 1.34.
+		if len(container.Resources.Limits) == 0 {
+			container.Resources.Requests = nil
+		}
+		for j := range container.Ports {
 				container.Ports[j].HostPort = 0
 			}
 		}
