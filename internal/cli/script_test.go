@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -35,7 +36,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:           "testdata",
 		UpdateScripts: *update,
-		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "only": only, "pad": pad},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("KUBECONFIG", filepath.Join(env.WorkDir, "no-kubeconfig"))
 			env.Setenv("AWS_EC2_METADATA_DISABLED", "true")
@@ -63,4 +64,26 @@ func exits(ts *testscript.TestScript, negated bool, args []string) {
 	if got != want {
 		ts.Fatalf("exit code %d, want %d", got, want)
 	}
+}
+
+// only narrows inspect's output to its head and one add-on, so that a golden file need not know the others.
+func only(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) != 1 {
+		ts.Fatalf("usage: only ADDON")
+	}
+	for i, block := range strings.Split(ts.ReadFile("stdout"), "\n\n") {
+		if i == 0 || strings.HasPrefix(block, args[0]) {
+			_, err := ts.Stdout().Write([]byte(strings.TrimSuffix(block, "\n") + "\n"))
+			ts.Check(err)
+		}
+	}
+}
+
+// pad grows a file to a number of bytes, without using the disk.
+func pad(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) != 2 {
+		ts.Fatalf("usage: pad FILE BYTES")
+	}
+	size, err := strconv.ParseInt(args[1], 10, 64)
+	ts.Check(errors.Join(err, os.Truncate(ts.MkAbs(args[0]), size)))
 }

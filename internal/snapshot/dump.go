@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/kubetend/kubetend/internal/yamlfile"
 )
@@ -23,8 +25,9 @@ const dumpLimit = 256 << 20
 
 // header is what every object and list starts with.
 type header struct {
-	Kind     string `json:"kind"`
-	Metadata struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Metadata   struct {
 		Namespace string `json:"namespace"`
 		Name      string `json:"name"`
 	} `json:"metadata"`
@@ -35,12 +38,14 @@ type header struct {
 type loader struct {
 	*Snapshot
 	objects int
+	// repeated holds the file that counts for each object that came more than once.
+	repeated map[string]string
 }
 
 // Load reads manifests or the output of `kubectl get -o yaml|json` from a file,
 // a folder or, for "-", stdin.
 func Load(path string, stdin io.Reader) (*Snapshot, error) {
-	l := &loader{Snapshot: &Snapshot{Readings: map[string][]Reading{}}}
+	l := &loader{Snapshot: &Snapshot{Readings: map[string][]Reading{}}, repeated: map[string]string{}}
 	var err error
 	if path == "-" {
 		err = l.read("stdin", stdin)
@@ -53,6 +58,7 @@ func Load(path string, stdin io.Reader) (*Snapshot, error) {
 	if l.objects == 0 {
 		return nil, fmt.Errorf("%s holds no Kubernetes objects; make a dump with: kubectl -n %s get nodes,ds,deploy,pods,cm,svc -o yaml", path, Namespace)
 	}
+	l.noteRepeats()
 	if len(l.Nodes) == 0 {
 		l.Gaps = append(l.Gaps, "the dump has no Nodes, which identify the distribution best")
 	}
@@ -95,23 +101,26 @@ func (l *loader) open(path string) error {
 }
 
 func (l *loader) read(name string, r io.Reader) error {
-	documents, err := yamlfile.Read(name, r, dumpLimit)
-	if err != nil {
-		return err
-	}
-	for _, document := range documents {
+	return yamlfile.Each(name, r, dumpLimit, func(document yamlfile.Document) error {
 		if err := l.add(name, "", document.JSON); err != nil {
 			return fmt.Errorf("%s: %w", document.Where(), err)
 		}
+		return nil
+	})
+}
+
+// gap notes something once, however often it comes up.
+func (l *loader) gap(text string) {
+	if !slices.Contains(l.Gaps, text) {
+		l.Gaps = append(l.Gaps, text)
 	}
-	return nil
 }
 
 // add takes an object or a list. The items of a typed list carry no kind of their own.
 func (l *loader) add(file, kind string, raw json.RawMessage) error {
 	var head header
 	if json.Unmarshal(raw, &head) != nil || head.Kind == "" && kind == "" {
-		l.Gaps = append(l.Gaps, file+" holds a document that is no Kubernetes object")
+		l.gap(file + " holds a document that is no Kubernetes object")
 		return nil //nolint:nilerr // other files often lie beside manifests
 	}
 	kind = cmp.Or(head.Kind, kind)
@@ -124,14 +133,34 @@ func (l *loader) add(file, kind string, raw json.RawMessage) error {
 		return nil
 	}
 	l.objects++
+	if isCustom(head.APIVersion) {
+		return nil
+	}
 	replaced, err := l.keep(kind, head.Metadata.Namespace, raw)
 	if err != nil {
 		return fmt.Errorf("%s %s: %w", kind, head.Metadata.Name, err)
 	}
 	if replaced {
-		l.Gaps = append(l.Gaps, fmt.Sprintf("%s %s is in the dump more than once; the one in %s counts", kind, head.Metadata.Name, filepath.Base(file)))
+		l.repeated[kind+" "+head.Metadata.Name] = filepath.Base(file)
 	}
 	return nil
+}
+
+// isCustom tells another project's Node or Service, such as Calico's or Knative's, from Kubernetes' own.
+func isCustom(apiVersion string) bool {
+	group, _, _ := strings.Cut(apiVersion, "/")
+	return strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io") && !strings.HasSuffix(group, ".amazonaws.com") && apiVersion != MonitorAPIVersion
+}
+
+func (l *loader) noteRepeats() {
+	const shown = 5
+	for i, name := range slices.Sorted(maps.Keys(l.repeated)) {
+		if i == shown {
+			l.gap(fmt.Sprintf("so are %d more objects; of each, the last that was read counts", len(l.repeated)-shown))
+			return
+		}
+		l.gap(name + " is in the dump more than once; the one in " + l.repeated[name] + " counts")
+	}
 }
 
 func (l *loader) keep(kind, namespace string, raw json.RawMessage) (replaced bool, err error) {
@@ -172,5 +201,8 @@ func decode[T metav1.Object](raw json.RawMessage, namespace string, into *[]T) (
 		return false, err
 	}
 	obj.SetNamespace(namespace)
+	if bulky, ok := any(obj).(runtime.Object); ok {
+		slim(bulky)
+	}
 	return insert(into, obj), nil
 }

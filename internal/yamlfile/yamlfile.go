@@ -24,21 +24,38 @@ type Document struct {
 
 	name string
 	line int
-	node *yaml.Node // nil if the file is JSON, whose own text then gives the lines
+	// skipped counts the lines above the part of the file that was parsed.
+	skipped int
+	node    *yaml.Node // nil if the file is JSON, whose own text then gives the lines
 }
 
 // Where returns "name:line" for the deepest part of path that exists.
 // List indexes are decimal strings.
 func (d Document) Where(path ...string) string {
 	if d.node != nil {
-		return fmt.Sprintf("%s:%d", d.name, lineInYAML(d.node, path))
+		return fmt.Sprintf("%s:%d", d.name, d.skipped+lineInYAML(d.node, path))
 	}
-	return fmt.Sprintf("%s:%d", d.name, d.line-1+lineAt(d.JSON, offsetInJSON(d.JSON, path)))
+	return fmt.Sprintf("%s:%d", d.name, d.skipped+d.line-1+lineAt(d.JSON, offsetInJSON(d.JSON, path)))
 }
 
 // Read returns the documents in r that are not empty. It refuses more than limit bytes.
 // name stands for the file in errors and positions.
 func Read(name string, r io.Reader, limit int64) ([]Document, error) {
+	text, err := readText(name, r, limit)
+	if err != nil {
+		return nil, err
+	}
+	docs, bad := split(text)
+	if bad != nil {
+		return nil, fmt.Errorf("%s:%d: %s", name, bad.line, bad.cause)
+	}
+	for i := range docs {
+		docs[i].name = name
+	}
+	return docs, nil
+}
+
+func readText(name string, r io.Reader, limit int64) ([]byte, error) {
 	raw, err := io.ReadAll(io.LimitReader(r, limit+1))
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", name, err)
@@ -50,14 +67,7 @@ func Read(name string, r io.Reader, limit int64) ([]Document, error) {
 	if err != nil {
 		return nil, fmt.Errorf("decoding %s: %w", name, err)
 	}
-	docs, bad := split(text)
-	if bad != nil {
-		return nil, fmt.Errorf("%s:%d: %s", name, bad.line, bad.cause)
-	}
-	for i := range docs {
-		docs[i].name = name
-	}
-	return docs, nil
+	return text, nil
 }
 
 // fault is what is wrong with a file, and where.
@@ -78,6 +88,9 @@ func split(text []byte) ([]Document, *fault) {
 }
 
 func duplicateKey(line int, key string, first int) *fault {
+	if key == "apiVersion" {
+		return &fault{line, `duplicate key "apiVersion"; if another object starts here, put a line with --- above it`}
+	}
 	return &fault{line, fmt.Sprintf("duplicate key %q, first on line %d; remove one", key, first)}
 }
 
