@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -102,10 +103,7 @@ func (l *loader) open(path string) error {
 
 func (l *loader) read(name string, r io.Reader) error {
 	return yamlfile.Each(name, r, dumpLimit, func(document yamlfile.Document) error {
-		if err := l.add(name, "", document.JSON); err != nil {
-			return fmt.Errorf("%s: %w", document.Where(), err)
-		}
-		return nil
+		return l.add(name, "", document.JSON, document.Where)
 	})
 }
 
@@ -117,7 +115,7 @@ func (l *loader) gap(text string) {
 }
 
 // add takes an object or a list. The items of a typed list carry no kind of their own.
-func (l *loader) add(file, kind string, raw json.RawMessage) error {
+func (l *loader) add(file, kind string, raw json.RawMessage, where func(path ...string) string) error {
 	var head header
 	if json.Unmarshal(raw, &head) != nil || head.Kind == "" && kind == "" {
 		l.gap(file + " holds a document that is no Kubernetes object")
@@ -125,8 +123,9 @@ func (l *loader) add(file, kind string, raw json.RawMessage) error {
 	}
 	kind = cmp.Or(head.Kind, kind)
 	if itemKind, isList := strings.CutSuffix(kind, "List"); isList {
-		for _, item := range head.Items {
-			if err := l.add(file, itemKind, item); err != nil {
+		for i, item := range head.Items {
+			whereInItem := func(path ...string) string { return where(append([]string{"items", strconv.Itoa(i)}, path...)...) }
+			if err := l.add(file, itemKind, item, whereInItem); err != nil {
 				return err
 			}
 		}
@@ -137,8 +136,12 @@ func (l *loader) add(file, kind string, raw json.RawMessage) error {
 		return nil
 	}
 	replaced, err := l.keep(kind, head.Metadata.Namespace, raw)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		found, _, _ := strings.Cut(wrong.Value, " ")
+		return fmt.Errorf("%s: %s %s: %s has the wrong type (%s); check its quotes and indentation", where(strings.Split(wrong.Field, ".")...), kind, head.Metadata.Name, wrong.Field, found)
+	}
 	if err != nil {
-		return fmt.Errorf("%s %s: %w", kind, head.Metadata.Name, err)
+		return fmt.Errorf("%s: %s %s: %w", where(), kind, head.Metadata.Name, err)
 	}
 	if replaced {
 		l.repeated[kind+" "+head.Metadata.Name] = filepath.Base(file)

@@ -66,7 +66,10 @@ func TestLargeDumpLosesNothing(t *testing.T) {
 func TestDumpRefusals(t *testing.T) {
 	for _, tt := range [][2]string{
 		{"", "holds no Kubernetes objects"},
-		{"kind: Node\n---\nkind: DaemonSet\nmetadata: {name: a}\nspec: {template: 1}", "stdin:3: DaemonSet a:"},
+		{"kind: Node\n---\nkind: DaemonSet\nmetadata: {name: a}\nspec: {template: 1}", "stdin:5: DaemonSet a: spec.template has the wrong type (number)"},
+		{"kind: List\nitems:\n- kind: Node\n- kind: Deployment\n  metadata: {name: a}\n  spec:\n    replicas: '2'", "stdin:7: Deployment a: spec.replicas has the wrong type (string)"},
+		{"```yaml\nkind: Node\n```", "stdin:1: ``` is Markdown's"},
+		{"apiVersion:\u00a0v1\nkind: Node", "stdin:1: a no-break space"},
 		{"apiVersion: v1\nkind: List\napiVersion: v1\n", "stdin:3: duplicate key \"apiVersion\"; if another object starts here, put a line with ---"},
 		{strings.Replace(largeList(5), "metadata: {name: m2}", "kind: Pod", 1), `stdin:18: duplicate key "kind", first on line 17`},
 		{largeList(5) + largeList(1), `stdin:39: duplicate key "apiVersion"`},

@@ -13,6 +13,8 @@ const templateCause = "{{ ... }} looks like an unrendered template; render the f
 
 var parserMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 
+var noBreakSpace = regexp.MustCompile(`^ *(?:- +)?(?:[\w./-]+:|-)?\x{a0}`)
+
 // syntaxFault puts the YAML parser's error on the right line and in plainer words.
 func syntaxFault(text []byte, err error) *fault {
 	parts := parserMessage.FindStringSubmatch(err.Error())
@@ -31,10 +33,16 @@ func syntaxFault(text []byte, err error) *fault {
 			return again != nil && again.Error() == err.Error()
 		})
 		line, source = i+1, string(lines[i])
+		// Text from a web page has these, and the parser stumbles only on a later line.
+		if at := slices.IndexFunc(lines[:line], noBreakSpace.Match); at >= 0 {
+			return &fault{at + 1, "a no-break space stands where YAML needs a plain one; replace it"}
+		}
 	}
 	switch {
 	case strings.HasPrefix(strings.TrimLeft(source, " "), "\t"):
 		cause = "a tab is used to indent; use spaces"
+	case strings.HasPrefix(source, "```"):
+		cause = "``` is Markdown's, not YAML; remove the lines that have it"
 	case strings.Contains(source, "{{"):
 		cause = templateCause
 	case strings.Contains(cause, "unknown anchor"): // the parser's words would quote the value
