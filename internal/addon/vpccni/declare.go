@@ -19,7 +19,6 @@ import (
 )
 
 var (
-	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 	subnetID     = regexp.MustCompile(`^subnet-[0-9a-f]+$`)
 	groupID      = regexp.MustCompile(`^sg-[0-9a-f]+$`)
 )
@@ -56,13 +55,7 @@ func (d *draft) Declare(spec v1alpha1.Spec) ([]setting.Declared, error) {
 			declared = append(declared, setting.Declared{Name: name, Value: object.JSON(env[variable])})
 		}
 	}
-	for _, want := range workload.Settings(want.Workload) {
-		if want.Name == workload.Replicas || want.Name == workload.DisruptionBudget {
-			errs = append(errs, invalid(want.Name, "does not apply to the VPC CNI, which runs once on every node; remove it"))
-		}
-		declared = append(declared, want)
-	}
-	return declared, errors.Join(errs...)
+	return append(declared, workload.Settings(want.Workload)...), errors.Join(errs...)
 }
 
 func (d *draft) missing() error {
@@ -74,9 +67,6 @@ func (d *draft) missing() error {
 
 // unfit says why a variable cannot take a value, or "".
 func (d *draft) unfit(variable, value string) string {
-	if !variableName.MatchString(variable) {
-		return fmt.Sprintf("%q is no variable's name; use letters, digits and _", variable)
-	}
 	for _, known := range slices.Concat(booleans, counts) {
 		if known != variable && strings.EqualFold(known, variable) {
 			return fmt.Sprintf("the CNI would ignore %s; write %s", variable, known)

@@ -1,0 +1,124 @@
+package fakeeks
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	"github.com/kubetend/kubetend/internal/eks"
+	"github.com/kubetend/kubetend/internal/object"
+	"github.com/kubetend/kubetend/internal/yamledit"
+)
+
+// values is what the three schemas take between them.
+type values struct {
+	Mode string
+	IPVS struct{ Scheduler string }
+
+	Corefile     string
+	ReplicaCount json.RawMessage
+
+	Env  map[string]string
+	Init struct{ Env map[string]string }
+
+	Resources                                        map[string]map[string]string
+	PodLabels, PodAnnotations, NodeSelector          map[string]string
+	Affinity, Tolerations, TopologySpreadConstraints json.RawMessage
+}
+
+func parseValues(addon Addon) (v values, err error) {
+	schema, err := eks.ParseSchema(schemaOf(addon.Name))
+	if err != nil {
+		return v, err
+	}
+	if err := schema.Validate(addon.Values); err != nil {
+		return v, err
+	}
+	return v, yaml.Unmarshal([]byte(addon.Values), &v)
+}
+
+// render returns the add-on's objects with its values in them. Images stay as they are offered.
+func (s *Server) render(addon Addon) ([]*unstructured.Unstructured, error) {
+	v, err := parseValues(addon)
+	var objects []*unstructured.Unstructured
+	for _, offered := range s.software[addon.Name].Objects {
+		e := &editor{obj: object.Manifest(offered)}
+		switch e.obj.GetKind() {
+		case "ConfigMap":
+			e.files(v)
+		case "DaemonSet", "Deployment":
+			e.workload(v)
+		}
+		objects, err = append(objects, e.obj), errors.Join(err, e.err)
+	}
+	return objects, err
+}
+
+type editor struct {
+	obj *unstructured.Unstructured
+	err error
+}
+
+func (e *editor) put(path object.Path, value json.RawMessage) {
+	if value != nil {
+		e.err = errors.Join(e.err, object.Put(e.obj, path, value))
+	}
+}
+
+func (e *editor) putEach(path object.Path, entries map[string]string) {
+	for key, value := range entries {
+		e.put(path.Child(key), object.JSON(value))
+	}
+}
+
+func (e *editor) files(v values) {
+	data, _, _ := unstructured.NestedStringMap(e.obj.Object, "data")
+	for key, text := range data {
+		if key == "Corefile" && v.Corefile != "" {
+			text = v.Corefile
+		}
+		for _, field := range [][2]string{{"mode", v.Mode}, {"ipvs.scheduler", v.IPVS.Scheduler}} {
+			if field[1] != "" && strings.Contains(text, "KubeProxyConfiguration") {
+				var err error
+				text, err = yamledit.Set(text, strings.Split(field[0], "."), object.JSON(field[1]))
+				e.err = errors.Join(e.err, err)
+			}
+		}
+		e.put(object.Path{"data", key}, object.JSON(text))
+	}
+}
+
+func (e *editor) workload(v values) {
+	template := object.Path{"spec", "template"}
+	var pod corev1.PodSpec
+	if e.err = json.Unmarshal(object.Get(e.obj, template.Child("spec")), &pod); e.err != nil {
+		return
+	}
+	e.put(object.Path{"spec", "replicas"}, v.ReplicaCount)
+	e.putEach(template.Child("metadata", "labels"), v.PodLabels)
+	e.putEach(template.Child("metadata", "annotations"), v.PodAnnotations)
+	e.putEach(template.Child("spec", "nodeSelector"), v.NodeSelector)
+	e.put(template.Child("spec", "affinity"), v.Affinity)
+	e.put(template.Child("spec", "tolerations"), v.Tolerations)
+	e.put(template.Child("spec", "topologySpreadConstraints"), v.TopologySpreadConstraints)
+	main := template.Child("spec", "containers", object.Item("name", pod.Containers[0].Name))
+	for kind, quantities := range v.Resources {
+		e.putEach(main.Child("resources", kind), quantities)
+	}
+	e.env(main, v.Env)
+	if len(pod.InitContainers) > 0 {
+		e.env(template.Child("spec", "initContainers", object.Item("name", pod.InitContainers[0].Name)), v.Init.Env)
+	}
+}
+
+func (e *editor) env(container object.Path, env map[string]string) {
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		e.put(container.Child("env", object.Item("name", name)), object.JSON(corev1.EnvVar{Name: name, Value: env[name]}))
+	}
+}
