@@ -9,6 +9,7 @@ import (
 	"github.com/kubetend/kubetend/internal/addon/kubelet"
 	"github.com/kubetend/kubetend/internal/addon/kubeproxy"
 	"github.com/kubetend/kubetend/internal/addon/monitoring"
+	"github.com/kubetend/kubetend/internal/addon/vpccni"
 )
 
 // addons lists them in the order that they are changed.
@@ -16,6 +17,7 @@ func addons() []addon.Addon {
 	return []addon.Addon{
 		kubeproxy.Addon{},
 		coredns.Addon{},
+		vpccni.Addon{},
 		kubelet.Addon{},
 		monitoring.Addon{Of: []addon.Scraped{kubeproxy.Addon{}, coredns.Addon{}}},
 	}
