@@ -199,11 +199,11 @@ func (t Template) RehearsalPod(addon string) *corev1.Pod {
 		for i := range containers {
 			container := &containers[i]
 			// Requests go where they can, so that it pushes no pod off a full node. Under
-		// a limit they stay: an explicit zero there crashes the kubelet of 1.34.
-		if len(container.Resources.Limits) == 0 {
-			container.Resources.Requests = nil
-		}
-		for j := range container.Ports {
+			// a limit they stay: an explicit zero there crashes the kubelet of 1.34.
+			if len(container.Resources.Limits) == 0 {
+				container.Resources.Requests = nil
+			}
+			for j := range container.Ports {
 				container.Ports[j].HostPort = 0
 			}
 		}
