@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
+	"github.com/kubetend/kubetend/internal/addon/awsauth"
 	"github.com/kubetend/kubetend/internal/journal"
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/plan"
@@ -111,6 +112,9 @@ func (w *writer) admit(ctx context.Context, p *proposal) error {
 	}
 	if err := rollout.CheckAccess(ctx, w.Client, p.revision.Steps, w.allowsUnproven()); err != nil {
 		return w.Client.Explain(err)
+	}
+	if err := rollout.DryRunMerges(ctx, w.Client, p.revision.Steps, awsauth.Merge); err != nil {
+		return err
 	}
 	return rollout.DryRun(ctx, w.Client, p.revision.Steps)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kubetend/kubetend/internal/addon/awsauth"
 	"github.com/kubetend/kubetend/internal/journal"
 	"github.com/kubetend/kubetend/internal/kube"
 	"github.com/kubetend/kubetend/internal/plan"
@@ -142,7 +143,7 @@ func (w *writer) execute(ctx context.Context, p *proposal) (*Result, error) {
 
 func (w *writer) run(revision *journal.Revision, do func(*rollout.Executor) error) *Result {
 	start := time.Now()
-	err := do(&rollout.Executor{Client: w.fenced, Held: w.lock.Held(), Prove: prove, Report: w.Report, Revision: revision})
+	err := do(&rollout.Executor{Client: w.fenced, Held: w.lock.Held(), Prove: prove, Merge: awsauth.Merge, Report: w.Report, Revision: revision})
 	result := &Result{
 		Revision: revision.Number, Seconds: time.Since(start).Round(100 * time.Millisecond).Seconds(),
 		Unproven: revision.Unproven, Failure: revision.Failure, Left: revision.Leftovers,

@@ -17,7 +17,7 @@ type Edit struct {
 }
 
 // itemKeys names the lists whose items have an identity, and the key that holds it.
-var itemKeys = map[string]string{"containers": "name", "volumes": "name", "env": "name", "volumeMounts": "mountPath"}
+var itemKeys = map[string]string{"containers": "name", "initContainers": "name", "volumes": "name", "env": "name", "volumeMounts": "mountPath"}
 
 // sharedMaps have many writers, so they are edited key by key even when they come or go.
 var sharedMaps = []string{"annotations", "labels", "nodeSelector", "data", "limits", "requests"}

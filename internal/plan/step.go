@@ -14,6 +14,7 @@ import (
 // Step is one action. Exactly one field is set. Every step can run twice safely.
 type Step struct {
 	Write *Write `json:"write,omitempty"`
+	Merge *Merge `json:"merge,omitempty"`
 	// Create makes an object; one that exists with the same content counts as made.
 	Create *unstructured.Unstructured `json:"create,omitempty"`
 	// Delete removes an object, unless its content is no longer this.
@@ -82,6 +83,8 @@ func (s Step) Inverse() []Step {
 			back.Edits = append(back.Edits, object.Edit{Path: edit.Path, From: edit.To, To: edit.From})
 		}
 		return []Step{{Write: back}}
+	case s.Merge != nil:
+		return []Step{{Merge: s.Merge.Inverse()}}
 	case s.Create != nil:
 		return []Step{{Delete: s.Create}}
 	case s.Delete != nil:

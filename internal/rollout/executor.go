@@ -47,6 +47,7 @@ type Executor struct {
 	// Held ends when the lock does. Undo runs under it, so that Ctrl-C cannot cut it short.
 	Held     context.Context
 	Prove    Prover
+	Merge    Merger
 	Report   func(Event)
 	Revision *journal.Revision
 
@@ -147,6 +148,8 @@ func (e *Executor) run(ctx context.Context, step plan.Step) error {
 	switch {
 	case step.Write != nil:
 		return e.write(ctx, step.Write)
+	case step.Merge != nil:
+		return e.merge(ctx, step.Merge)
 	case step.Create != nil:
 		return e.create(ctx, step.Create)
 	case step.Delete != nil:

@@ -52,6 +52,8 @@ func permissions(step plan.Step) []kube.Permission {
 	switch {
 	case step.Write != nil:
 		return on(step.Write.Object, "get", "update")
+	case step.Merge != nil:
+		return on(step.Merge.Object, "get", "update") // the dry run asks for create or delete where they are needed
 	case step.Create != nil:
 		return on(object.RefOf(step.Create), "get", "create", "delete")
 	case step.Delete != nil:

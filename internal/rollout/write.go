@@ -155,7 +155,7 @@ func (e *Executor) confirmWrites(ctx context.Context, steps []plan.Step) error {
 			}
 		}
 	}
-	return nil
+	return e.confirmMerges(ctx, steps)
 }
 
 func lastWriter(obj *unstructured.Unstructured) string {

@@ -178,6 +178,8 @@ func (l *loader) keep(kind, namespace string, raw json.RawMessage) (replaced boo
 	switch kind {
 	case "Node":
 		return decode(raw, "", &l.Nodes)
+	case ENIConfigKind:
+		return decode(raw, "", &l.AWS.ENIConfigs)
 	case "ClusterRole":
 		return decode(raw, "", &l.ClusterRoles)
 	case "ClusterRoleBinding":

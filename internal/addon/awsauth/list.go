@@ -1,0 +1,94 @@
+package awsauth
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	kyaml "sigs.k8s.io/yaml"
+)
+
+// list is the text under one key, and the entries that the authenticator reads in it.
+type list struct {
+	section
+	text    string
+	entries []entry
+	// root is nil where the text holds no list at all.
+	root *yaml.Node
+}
+
+func (s section) parse(text string) (*list, error) {
+	l := &list{section: s, text: text}
+	if err := l.read(); err != nil {
+		return nil, fmt.Errorf("%s cannot be read, by the authenticator either: %w; mend it with kubectl -n kube-system edit configmap %s", s.key, err, Name)
+	}
+	return l, nil
+}
+
+func (l *list) read() error {
+	if strings.TrimSpace(l.text) == "" || isPlaceholder(l.text) {
+		return nil
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal([]byte(l.text), &document); err != nil {
+		return err
+	}
+	if len(document.Content) == 0 || document.Content[0].Tag == "!!null" {
+		return nil
+	}
+	if l.root = document.Content[0]; l.root.Kind != yaml.SequenceNode {
+		return errors.New("it is not a list")
+	}
+	if l.section == accounts {
+		// Decoding into strings keeps the zeros that an unquoted account starts with.
+		var ids []string
+		err := l.root.Decode(&ids)
+		for _, id := range ids {
+			l.entries = append(l.entries, entry{account: id})
+		}
+		return err
+	}
+	raw, err := kyaml.YAMLToJSON([]byte(l.text))
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(raw, &l.entries)
+}
+
+// isPlaceholder recognises what templates leave where they have no entries.
+func isPlaceholder(text string) bool {
+	return slices.Contains([]string{"``", `""`, "null", "~"}, strings.TrimSpace(text))
+}
+
+// find returns the index of the entry that counts for id, which is the last, or -1.
+func (l *list) find(id string) int {
+	for i, e := range slices.Backward(l.entries) {
+		if strings.EqualFold(l.id(e), id) {
+			return i
+		}
+	}
+	return -1
+}
+
+func (l *list) value(id string) json.RawMessage {
+	if i := l.find(id); i >= 0 {
+		return l.entries[i].value()
+	}
+	return nil
+}
+
+// effective returns the entries that can match somebody.
+func (l *list) effective() []entry {
+	var entries []entry
+	for i, e := range l.entries {
+		if id := l.id(e); id != "" && l.find(id) == i && canonical(id) == id {
+			entries = append(entries, e)
+		}
+	}
+	return entries
+}
+
+func (l *list) isFlow() bool { return l.root != nil && l.root.Style&yaml.FlowStyle != 0 }
