@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -34,8 +35,21 @@ type Ref struct {
 
 // RefOf names obj.
 func RefOf(obj runtime.Object) Ref {
-	u := From(obj)
+	u, isUntyped := obj.(*unstructured.Unstructured)
+	if !isUntyped {
+		u = From(obj)
+	}
 	return Ref{u.GetAPIVersion(), u.GetKind(), u.GetNamespace(), u.GetName()}
+}
+
+// Find returns the object that ref names, whatever its API version, or nil.
+func Find(objects []*unstructured.Unstructured, ref Ref) *unstructured.Unstructured {
+	for _, obj := range objects {
+		if obj.GetName() == ref.Name && obj.GetKind() == ref.Kind && obj.GetNamespace() == ref.Namespace {
+			return obj
+		}
+	}
+	return nil
 }
 
 func (r Ref) String() string { return r.Kind + " " + r.Name }
@@ -69,7 +83,9 @@ func Manifest(obj runtime.Object) *unstructured.Unstructured {
 	for _, field := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"} {
 		unstructured.RemoveNestedField(u.Object, "metadata", field)
 	}
-	unstructured.RemoveNestedField(u.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+	for _, annotation := range []string{corev1.LastAppliedConfigAnnotation, appsv1.DeprecatedTemplateGeneration, "deployment.kubernetes.io/revision"} {
+		unstructured.RemoveNestedField(u.Object, "metadata", "annotations", annotation)
+	}
 	if len(u.GetAnnotations()) == 0 {
 		u.SetAnnotations(nil)
 	}

@@ -175,6 +175,11 @@ func (l *loader) keep(kind, namespace string, raw json.RawMessage) (replaced boo
 	if namespace != "" && namespace != Namespace {
 		return false, nil
 	}
+	if Inventoried(kind) {
+		if err := l.inventory(kind, raw); err != nil {
+			return false, err
+		}
+	}
 	switch kind {
 	case "Node":
 		return decode(raw, "", &l.Nodes)

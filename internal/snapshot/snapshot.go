@@ -41,6 +41,9 @@ type Snapshot struct {
 	NoMonitorAPI bool
 	AWS          AWS
 
+	// Inventory holds whole objects of every kind that an add-on is made of. Of a live cluster it is read only on demand.
+	Inventory []*unstructured.Unstructured
+
 	// Readings holds, by add-on, what its processes said.
 	Readings map[string][]Reading
 	// Gaps says what could not be read.

@@ -20,6 +20,8 @@ import (
 	"github.com/kubetend/kubetend/internal/snapshot"
 )
 
+const noLameduck = "the pods that go have no lameduck, so queries are lost for up to a second as each one ends; to prevent that next time, declare plugins: [{name: health, options: [lameduck 5s]}]"
+
 func (c *change) changed(name string) bool {
 	return slices.ContainsFunc(c.Changes, func(change setting.Change) bool { return change.Name == name })
 }
@@ -93,14 +95,8 @@ func (c *change) provenToStart() bool {
 }
 
 func (c *change) adviseOnRestart() {
-	if c.site.deployment.Spec.Paused {
-		c.stage.Refusals = append(c.stage.Refusals, "Deployment "+c.site.deployment.Name+" is paused; resume it first with kubectl rollout resume")
-	}
 	if c.before.Lameduck() == 0 {
-		c.warn("the pods that go have no lameduck, so queries are lost for up to a second as each one ends; to prevent that next time, declare plugins: [{name: health, options: [lameduck 5s]}]")
-	}
-	if c.stage.Restarts.AtOnce >= int(c.replicas) {
-		c.stage.Needs = append(c.stage.Needs, plan.Need{Flag: plan.Outage, Why: "no CoreDNS pod would serve while the new one starts; a second replica avoids that"})
+		c.warn("%s", noLameduck)
 	}
 	if len(c.cluster.Nodes) > 0 && len(c.template.Fits(c.cluster.Nodes)) == 0 {
 		c.warn("no present node fits the pods' selector, affinity and tolerations; unless one appears, the change is undone after %s", c.Timeout().Duration)

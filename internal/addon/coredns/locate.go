@@ -42,7 +42,8 @@ type site struct {
 	main   string
 	source workload.Source
 	// autoscaler is the ConfigMap of the cluster's own DNS autoscaler, if one runs.
-	autoscaler string
+	autoscaler           string
+	autoscalerDeployment *appsv1.Deployment
 }
 
 func locate(c addon.Cluster) *site {
@@ -95,7 +96,7 @@ func (s *site) findDependents(c addon.Cluster) {
 			words := slices.Concat(container.Command, container.Args)
 			scaledAway := deployment.Spec.Replicas != nil && *deployment.Spec.Replicas == 0
 			if strings.EqualFold(flagValue(words, "target"), "deployment/"+s.deployment.Name) && !scaledAway {
-				s.autoscaler = flagValue(words, "configmap")
+				s.autoscaler, s.autoscalerDeployment = flagValue(words, "configmap"), deployment
 			}
 		}
 	}

@@ -13,13 +13,15 @@ import (
 	parser "github.com/kubetend/kubetend/internal/corefile"
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/snapshot"
 )
 
 // firstTargetPort is where the rehearsal's extra servers begin.
 const firstTargetPort = 15353
 
 // rehearse adds a run of the new files and template in a pod that takes no traffic.
-func (c *change) rehearse() error {
+// The ConfigMaps that differ from those of live are copied for it.
+func (c *change) rehearse(live *snapshot.Snapshot) error {
 	expect, template := c.expectation(), c.template.Copy()
 	scratch := map[string]*corev1.ConfigMap{}
 	for name, configMap := range c.configMaps {
@@ -39,7 +41,7 @@ func (c *change) rehearse() error {
 
 	rehearsal := &plan.Rehearsal{Proof: c.proof(expect), Timeout: c.Timeout()}
 	for _, name := range c.template.ConfigMaps() {
-		if len(plan.Transition(c.cluster.ConfigMap(name), scratch[name])) == 0 {
+		if len(plan.Transition(live.ConfigMap(name), scratch[name])) == 0 {
 			continue
 		}
 		var data map[string]string
@@ -52,11 +54,6 @@ func (c *change) rehearse() error {
 	}
 	if ready := template.Container().ReadinessProbe; ready != nil {
 		ready.InitialDelaySeconds, ready.PeriodSeconds = 0, 1
-	}
-	// It must fit the nodes, but need not keep away from the pods that it stands in for.
-	template.Spec.TopologySpreadConstraints = nil
-	if template.Spec.Affinity != nil {
-		template.Spec.Affinity.PodAntiAffinity = nil
 	}
 	rehearsal.Pod = template.RehearsalPod(Name)
 	c.stage.Add(plan.Step{Rehearse: rehearsal})

@@ -8,8 +8,8 @@ import (
 	parser "github.com/kubetend/kubetend/internal/corefile"
 )
 
-// chartCorefile is a Corefile as the values of the official chart hold it.
-type chartCorefile struct {
+// ChartCorefile is a Corefile as the values of the official chart hold it.
+type ChartCorefile struct {
 	Servers []chartServer `json:"servers"`
 	// ExtraConfig holds snippets and outermost imports, by their first words.
 	ExtraConfig map[string]chartPlugin `json:"extraConfig,omitempty"`
@@ -35,7 +35,7 @@ type chartPlugin struct {
 
 // serverValues returns a Corefile as chart values, or "" if it cannot be read.
 func serverValues(text string) string {
-	values, err := chartCorefileOf(text)
+	values, err := ChartCorefileOf(text)
 	if err != nil || len(values.Servers) == 0 {
 		return ""
 	}
@@ -43,8 +43,9 @@ func serverValues(text string) string {
 	return string(encoded)
 }
 
-func chartCorefileOf(text string) (chartCorefile, error) {
-	values := chartCorefile{ExtraConfig: map[string]chartPlugin{}}
+// ChartCorefileOf converts a Corefile. Comments outside option blocks are lost.
+func ChartCorefileOf(text string) (ChartCorefile, error) {
+	values := ChartCorefile{ExtraConfig: map[string]chartPlugin{}}
 	file, err := parser.Parse(text)
 	if err != nil {
 		return values, err

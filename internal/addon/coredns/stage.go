@@ -7,9 +7,6 @@ import (
 	"slices"
 	"strconv"
 
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
 	"github.com/kubetend/kubetend/internal/addon"
@@ -17,11 +14,6 @@ import (
 	"github.com/kubetend/kubetend/internal/addon/workload"
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/plan"
-)
-
-const (
-	rehearsalSeconds = 3
-	secondsPerWave   = 5
 )
 
 // change is a written draft, set against the cluster.
@@ -75,10 +67,13 @@ func (c *change) addSteps() error {
 		c.stage.Add(slices.Concat(writes, plan.Transition(c.site.deployment, final))...)
 		c.stage.Notes = append(c.stage.Notes, "no CoreDNS pod runs yet")
 	case restart:
-		if err := c.rehearse(); err != nil {
+		if err := c.rehearse(c.cluster.Snapshot); err != nil {
 			return err
 		}
-		c.roll(final, writes)
+		workload.Replacement{
+			Live: c.site.deployment, Final: final, Writes: writes, Roll: c.follow(c.expectation()), Back: c.follow(basics(c.before)),
+			Limit: c.MaxUnavailable(), OwnerLeads: c.owner.Route == plan.Overlay,
+		}.AddTo(&c.stage)
 	case len(plan.Transition(c.site.deployment, final)) > 0:
 		c.stage.Add(slices.Concat(writes, plan.Transition(c.site.deployment, final))...)
 		c.stage.Add(plan.Step{Roll: c.follow(c.expectation())})
@@ -120,58 +115,6 @@ func (c *change) configMapSteps() (steps []plan.Step) {
 		c.stage.Show(c.cluster.ConfigMap(name), c.configMaps[name])
 	}
 	return steps
-}
-
-func (c *change) roll(final *appsv1.Deployment, writes []plan.Step) {
-	strategy, atOnce, perWave := c.safeStrategy()
-	hold := func(deployment *appsv1.Deployment) *appsv1.Deployment {
-		deployment = deployment.DeepCopy()
-		deployment.Spec.Strategy = strategy
-		return deployment
-	}
-	live := c.site.deployment
-	c.stage.Add(plan.Transition(live, hold(live))...)
-	c.stage.Add(plan.Step{Checkpoint: c.follow(basics(c.before))})
-	c.stage.Add(writes...)
-	c.stage.Add(plan.Transition(hold(live), hold(final))...)
-	c.stage.Add(plan.Step{Roll: c.follow(c.expectation())})
-	c.stage.Add(plan.Transition(hold(final), final)...)
-	pods := int(c.replicas)
-	c.stage.Restarts = &plan.Restarts{Pods: pods, Rehearsal: true, AtOnce: atOnce, ExpectedSeconds: rehearsalSeconds + secondsPerWave*((pods+perWave-1)/perWave)}
-}
-
-// safeStrategy starts new pods before it ends old ones, at the Deployment's own
-// pace. Where a new pod needs an old one's place, it only keeps the last one serving.
-func (c *change) safeStrategy() (strategy appsv1.DeploymentStrategy, unavailable, perWave int) {
-	own, pods := c.site.deployment.Spec.Strategy, int(c.replicas)
-	limits := ptr.Deref(own.RollingUpdate, appsv1.RollingUpdateDeployment{})
-	scale := func(limit *intstr.IntOrString, roundUp bool) int {
-		count, _ := intstr.GetScaledValueFromIntOrPercent(intstr.ValueOrDefault(limit, intstr.FromString("25%")), pods, roundUp)
-		return count
-	}
-	unavailable, surge := scale(limits.MaxUnavailable, false), scale(limits.MaxSurge, true)
-	if c.owner.Route == plan.Overlay {
-		return own, unavailable, max(unavailable+surge, 1)
-	}
-	if declared := c.MaxUnavailable(); declared != nil {
-		unavailable = scale(declared, true)
-	}
-	if exclusive(c.template) || exclusive(c.site.template) {
-		unavailable = max(min(unavailable, pods-1), 1)
-	} else {
-		unavailable, surge = 0, max(unavailable+surge, 1)
-	}
-	return appsv1.DeploymentStrategy{
-		Type:          appsv1.RollingUpdateDeploymentStrategyType,
-		RollingUpdate: &appsv1.RollingUpdateDeployment{MaxUnavailable: new(intstr.FromInt(unavailable)), MaxSurge: new(intstr.FromInt(surge))},
-	}, unavailable, unavailable + surge
-}
-
-// exclusive reports whether two pods of the template may be unable to share a node.
-func exclusive(template workload.Template) bool {
-	affinity := ptr.Deref(ptr.Deref(template.Spec.Affinity, corev1.Affinity{}).PodAntiAffinity, corev1.PodAntiAffinity{})
-	return template.Spec.HostNetwork || len(affinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0 ||
-		slices.ContainsFunc(template.Container().Ports, func(port corev1.ContainerPort) bool { return port.HostPort != 0 })
 }
 
 func (c *change) follow(expect expectation) *plan.Roll {

@@ -45,8 +45,11 @@ spec:
 	before := template.Copy()
 	pod := template.RehearsalPod("coredns")
 	main := pod.Spec.Containers[0]
-	if request, set := main.Resources.Requests[corev1.ResourceCPU]; !set || !request.IsZero() || len(pod.Spec.InitContainers[0].Resources.Requests) > 0 {
-		t.Error("it reserves resources")
+	if len(pod.Spec.InitContainers[0].Resources.Requests) > 0 {
+		t.Error("it reserves resources that it could do without")
+	}
+	if request, set := main.Resources.Requests[corev1.ResourceCPU]; set && request.IsZero() {
+		t.Error("it has a zero request under a limit, which crashes some kubelets")
 	}
 	if pod.Labels["k8s-app"] != "" || pod.Spec.HostNetwork || main.Ports[0].HostPort != 0 || pod.Spec.Affinity.PodAntiAffinity != nil {
 		t.Errorf("it competes with the real pods: %v", pod)
