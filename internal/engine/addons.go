@@ -5,6 +5,7 @@ import (
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/addon/awsauth"
 	"github.com/kubetend/kubetend/internal/addon/coredns"
 	"github.com/kubetend/kubetend/internal/addon/kubelet"
 	"github.com/kubetend/kubetend/internal/addon/kubeproxy"
@@ -20,6 +21,7 @@ func addons() []addon.Addon {
 		vpccni.Addon{},
 		kubelet.Addon{},
 		monitoring.Addon{Of: []addon.Scraped{kubeproxy.Addon{}, coredns.Addon{}}},
+		awsauth.Addon{},
 	}
 }
 
