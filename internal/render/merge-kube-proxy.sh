@@ -17,20 +17,21 @@ merge() {
         value[open[depth]] = value[open[depth]] "\n" substr(line, column[depth] + 1)
         return
       }
-      if (!match(text, /^"?[A-Za-z0-9]+"?:/)) fail()
+      if (!match(text, /^"?[A-Za-z0-9<]+"?:/)) fail()
       key = substr(text, 1, RLENGTH - 1); gsub(/"/, "", key)
       text = substr(text, RLENGTH + 1); sub(/^[ \t]*(#.*)?$/, "", text)
       while (depth && indent <= column[depth]) depth--
       up = open[depth + 0]; path = up "." key
       if (!(path in value)) keys[up, ++count[up]] = key
-      else if (text == "" && value[path] ~ /^[ \t]*[{]/) flow[path] = value[path]
+      else if (text == "" && value[path] ~ /^[ \t]*[{]/) { # theirs is in braces: keep it behind a merge key
+        keys[path, ++count[path]] = "<<"; value[path ".<<"] = value[path]
+      }
       value[path] = text; open[++depth] = path; column[depth] = indent
     }
     function emit(up, pad,    i, path, text) {
-      if (up in flow) { text = flow[up]; gsub(/\n/, "\n" pad, text); print pad "<<:" text }
       for (i = 1; i <= count[up]; i++) {
         path = up "." keys[up, i]; text = value[path]; gsub(/\n/, "\n" pad, text)
-        if (text == " null" && !(up in flow)) continue
+        if (text == " null" && !((up ".<<") in value)) continue
         print pad keys[up, i] ":" text
         emit(path, pad "  ")
       }

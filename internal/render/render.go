@@ -77,6 +77,9 @@ func (j *job) settleCommon() {
 			delete(j.proxy, path)
 		}
 	}
+	if len(j.below(kubeletConfig+"evictionHard")) > 0 && len(j.below(kubeletConfig+"mergeDefaultEvictionSettings")) == 0 {
+		j.note("once evictionHard names a signal, the kubelet drops its defaults for the others; name all that you rely on")
+	}
 	for _, field := range []string{proxyField, dnsField, cniField} {
 		if j.lifecycle(field).Version == v1alpha1.FollowCluster {
 			j.take(field + ".version") // a new cluster starts with the version that goes with it

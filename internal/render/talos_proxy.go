@@ -60,7 +60,8 @@ func (j *job) talosFlags(file *talosFile) {
 		case reset && found && hasFlag:
 			setTalosFlag(proxy, path, name, nil)
 		case reset:
-		case !hasFlag || err != nil:
+		// On Linux, kube-proxy does not start with a flag that is for Windows.
+		case !hasFlag || err != nil || strings.HasPrefix(path, "win"):
 			j.omit(proxyConfig+path, needsDocument)
 		default:
 			setTalosFlag(file.place(proxyField), path, name, &value)
