@@ -50,7 +50,12 @@ type Conn struct {
 // Dial connects to a port. The connection ends with ctx.
 func (t *Tunnel) Dial(ctx context.Context, port int) (*Conn, error) {
 	if t.connection == nil {
-		if err := t.connect(ctx); err != nil {
+		switch err := t.connect(ctx); {
+		case err == nil:
+		case strings.Contains(err.Error(), "is forbidden: User"):
+			// Without the pod's name, so that the nodes of a cluster share one line.
+			return nil, fmt.Errorf("%w: you may not create pods/portforward in %s", ErrUnreachable, t.pod.Namespace)
+		default:
 			return nil, fmt.Errorf("%w: port-forward to pod %s: %w", ErrUnreachable, t.pod.Name, err)
 		}
 	}

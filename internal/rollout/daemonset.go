@@ -19,6 +19,9 @@ import (
 // maxProofs bounds the port-forwards that are open at once.
 const maxProofs = 64
 
+// minUndoTimeout keeps a timeout that was too short for the change from also failing its undo.
+const minUndoTimeout = 2 * time.Minute
+
 // daemonRoll takes a DaemonSet's pods to its current template, node by node.
 type daemonRoll struct {
 	*Executor
@@ -50,6 +53,10 @@ func (e *Executor) rollDaemonSet(ctx context.Context, roll *plan.Roll) (err erro
 	start := time.Now()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	if e.undoing() {
+		roll = new(*roll)
+		roll.Timeout.Duration = max(roll.Timeout.Duration, minUndoTimeout)
+	}
 	d := &daemonRoll{Executor: e, Roll: roll, proofs: make(chan struct{}, maxProofs), settled: map[string]nodeResult{}}
 	if d.set, err = e.observe(ctx, roll.Workload, roll.Timeout.Duration); err != nil {
 		return err

@@ -83,7 +83,11 @@ func (c *change) adviseOnFaults() {
 		}
 	}
 	if len(c.nodes.running) > 0 && c.stage.Restarts != nil {
-		pending := slices.DeleteFunc(c.after.differences(nil, c.nodes.running), c.changed)
+		behind := c.before.differences(nil, c.nodes.running)
+		pending := slices.DeleteFunc(c.after.differences(nil, c.nodes.running), func(path string) bool {
+			_, declared := setting.Find(c.Holds, configPrefix+path)
+			return declared || c.changed(path) || !slices.Contains(behind, path)
+		})
 		if len(pending) > 0 {
 			c.warn("the restart also brings in stored values that do not run yet: %s", strings.Join(pending, ", "))
 		}
@@ -94,7 +98,7 @@ func (c *change) adviseOnFields() {
 	values := c.after.effective(nil)
 	for _, change := range c.Changes {
 		if reason, inactive := schema.Inactive(strings.TrimPrefix(change.Name, configPrefix), values, c.after.Minor); inactive && !isZero(change.After) {
-			c.note("%s", reason)
+			c.note("%s has no effect for now: %s", strings.TrimPrefix(change.Name, configPrefix), reason)
 		}
 	}
 	if c.changed("ipvs.strictARP") && string(values["ipvs.strictARP"]) == "true" && c.daemonSet("antrea-agent") {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/kubetend/kubetend/internal/addon/kubeproxy/schema"
 	"github.com/kubetend/kubetend/internal/kube"
+	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/probe"
 	"github.com/kubetend/kubetend/internal/setting"
@@ -111,6 +112,15 @@ func configz(ctx context.Context, get probe.Getter, port int) (schema.Config, er
 	values, err := schema.ParseConfigz(response.Body)
 	if err != nil || response.Status != http.StatusOK {
 		return nil, fmt.Errorf("what answers on port %d is not kube-proxy", port)
+	}
+	// Before 1.26, a mode that cannot run falls back to iptables, and /configz still shows the one asked for.
+	if values.Text("mode") == "ipvs" {
+		if response, err = get(ctx, port, "/proxyMode"); err != nil {
+			return nil, err
+		}
+		if response.Status == http.StatusOK {
+			values["mode"] = object.JSON(string(bytes.TrimSpace(response.Body)))
+		}
 	}
 	return values, nil
 }

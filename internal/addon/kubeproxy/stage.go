@@ -188,15 +188,22 @@ func (c *change) rollUnderOwner() error {
 		return err
 	}
 	roll, back := c.roll(c.after), c.roll(c.before)
-	if c.site.set.Spec.UpdateStrategy.Type != appsv1.OnDeleteDaemonSetStrategyType {
+	pace, many := "", false
+	if strategy := c.site.set.Spec.UpdateStrategy; strategy.Type != appsv1.OnDeleteDaemonSetStrategyType {
 		roll.Follow, back.Follow, roll.AtOnce = true, true, c.nodes.OwnPace()
-		c.stage.Warnings = append(c.stage.Warnings, fmt.Sprintf(
-			"%s resets the update strategy, so no canary can hold: a fault that the rehearsal misses can hit %d of %d nodes at once, and more before it shows",
-			c.owner.Name, roll.AtOnce, c.nodes.Count))
+		pace, many = fmt.Sprintf("%d of %d", roll.AtOnce, c.nodes.Count), roll.AtOnce > 1
+		if c.nodes.Count == 0 { // a dump that does not show the nodes
+			limit := "1"
+			if strategy.RollingUpdate != nil && strategy.RollingUpdate.MaxUnavailable != nil {
+				limit = strategy.RollingUpdate.MaxUnavailable.String()
+			}
+			pace, many = limit+" of the", limit != "1"
+		}
+		c.warn("%s resets the update strategy, so no canary can hold: a fault that the rehearsal misses can hit %s nodes at once, and more before it shows", c.owner.Name, pace)
 	}
-	if c.changesMode() && roll.AtOnce > 1 {
+	if c.changesMode() && many {
 		c.stage.Refusals = append(c.stage.Refusals, fmt.Sprintf(
-			"a mode change must go node by node, and %s keeps maxUnavailable at %d; lower it in that owner's file, or change the mode there", c.owner.Name, roll.AtOnce))
+			"a mode change must go node by node, and %s replaces %s nodes at once; lower maxUnavailable in that owner's file, or change the mode there", c.owner.Name, pace))
 	}
 	c.stage.Add(create...)
 	c.stage.Add(plan.Step{Checkpoint: back})
