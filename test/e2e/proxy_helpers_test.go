@@ -19,6 +19,7 @@ import (
 const (
 	proxyPods   = "k8s-app=kube-proxy"
 	openMetrics = "kubeProxy.config.metricsBindAddress=0.0.0.0:10249"
+	allAtOnce   = "rollout.maxUnavailable=100%"
 )
 
 // proxyLab is a lab whose kube-proxy a test looks at.
@@ -205,4 +206,39 @@ func (l proxyLab) prometheus() (await func(health string)) {
 			return err
 		})
 	}
+}
+
+// scenario is a test that gets a lab of its own.
+type scenario struct {
+	name string
+	// full scenarios run only in the long matrix.
+	full bool
+	run  func(proxyLab)
+}
+
+func runScenarios(t *testing.T, scenarios ...scenario) {
+	t.Parallel()
+	for _, s := range scenarios {
+		if !s.full || harness.Full() {
+			t.Run(s.name, func(t *testing.T) { s.run(borrowProxy(t)) })
+		}
+	}
+}
+
+// wantCleanJournal checks that the lock is free, and that no revision is left unfinished.
+func (l proxyLab) wantCleanJournal() {
+	l.t.Helper()
+	if left := l.Kubectl("-n", "kubetend-system", "get", "leases,configmaps,pods", "-o=name", "--field-selector=metadata.name!=kube-root-ca.crt"); left != "" {
+		l.t.Errorf("left beside the journal: %s", left)
+	}
+	l.Kubetend("history").Exits(0).Omits("running", "undoing")
+}
+
+// restartByHand is kubectl's way, which proves nothing, followed by a wait for the processes.
+func (l proxyLab) restartByHand(nodes ...string) {
+	l.t.Helper()
+	for _, node := range nodes {
+		l.Kubectl("delete", "pods", "-l", proxyPods, "--field-selector=spec.nodeName="+node)
+	}
+	l.awaitProxies()
 }

@@ -26,6 +26,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -56,6 +58,14 @@ func Full() bool { return os.Getenv("KUBETEND_FULL") == "1" }
 
 // Version is the Kubernetes version of the pool's labs.
 func Version() string { return cmp.Or(os.Getenv("LAB_K8S"), "1.34.3") }
+
+// Minor is the minor of Version, such as 34.
+func Minor() int { return minorOf(Version()) }
+
+func minorOf(version string) int {
+	minor, _ := strconv.Atoi(strings.Split(version, ".")[1])
+	return minor
+}
 
 // Root joins path to the repository's folder.
 func Root(path ...string) string {

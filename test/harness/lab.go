@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -75,10 +73,7 @@ func (l *Lab) Must(err error) {
 }
 
 // Minor is the lab's Kubernetes minor version, such as 34.
-func (l *Lab) Minor() int {
-	minor, _ := strconv.Atoi(strings.Split(l.cluster.version, ".")[1])
-	return minor
-}
+func (l *Lab) Minor() int { return minorOf(l.cluster.version) }
 
 // Script runs a command of the lab itself, such as reset, upgrade or freeze.
 func (l *Lab) Script(args ...string) {

@@ -127,6 +127,9 @@ func (p *Process) Output() string { return p.both.String() }
 // Done is closed once the command has ended.
 func (p *Process) Done() <-chan struct{} { return p.done }
 
+// Pid is the command's process id.
+func (p *Process) Pid() int { return p.cmd.Process.Pid }
+
 // Signal sends a signal to the command.
 func (p *Process) Signal(signal os.Signal) {
 	p.tb.Helper()
