@@ -174,10 +174,14 @@ func (l *Lock) own(ctx context.Context) (*coordinationv1.Lease, error) {
 func (l *Lock) Release() {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(l.held), 5*time.Second)
 	defer cancel()
-	lease, err := l.own(ctx)
+	lapsed := l.Check()
 	l.lose(fmt.Errorf("%w: it was released", kube.ErrFenced))
 	<-l.stopped
-	if err == nil {
-		_ = l.leases.Delete(ctx, leaseName, *metav1.NewPreconditionDeleteOptions(string(lease.UID)))
+	if lapsed != nil {
+		return
+	}
+	// A rival takes the Lease over in place, so only its resourceVersion shows that it is still ours.
+	if lease, err := l.leases.Get(ctx, leaseName, metav1.GetOptions{}); err == nil && holderOf(lease) == l.holder {
+		_ = l.leases.Delete(ctx, leaseName, *metav1.NewRVDeletionPrecondition(lease.ResourceVersion))
 	}
 }

@@ -15,6 +15,7 @@ func TestProxyBadConfiguration(t *testing.T) {
 		scenario{"is refused or stops in the rehearsal", false, badBeforeAnyNode},
 		scenario{"stops at the canary", false, badOnTheCanary},
 		scenario{"fails on the last node", false, badOnTheLastNode},
+		scenario{"was stored by hand", true, badAndAlreadyStored},
 	)
 }
 
@@ -77,5 +78,16 @@ func badOnTheLastNode(lab proxyLab) {
 	lab.wantCleanJournal()
 	if now := lab.Kubectl("get", "controllerrevisions", "-o=name"); now != history {
 		lab.t.Errorf("kubectl rollout undo could bring the change back:\n%s", now)
+	}
+}
+
+// There is no good file to go back to, so the node that the restart breaks stays broken, and the result must say so.
+func badAndAlreadyStored(lab proxyLab) {
+	lab.takePort("node1", 10300)
+	lab.editByHand("kube-proxy", "config.conf", closedLine, "metricsBindAddress: 0.0.0.0:10300")
+	runs := lab.Runs(proxyPods)
+	lab.apply("kubeProxy.config.metricsBindAddress=0.0.0.0:10300").Exits(3).Says("left: node node1", "address already in use")
+	if hit := lab.restartedSince(runs); len(hit) != 1 {
+		lab.t.Errorf("it reached %v, want one node", hit)
 	}
 }

@@ -225,9 +225,14 @@ func (c *change) tenure() *plan.Tenure {
 	}
 	if config := declaredConfig(held); tenure.EndedBy != "" {
 		tenure.MakeItLast = &plan.Hint{Where: "apply again afterwards"}
-		if hint := c.hint(config); len(config) > 0 && c.cluster.Distribution.Name != distro.Unknown {
+		if hint := c.hint(config); len(config) > 0 && c.cluster.Distribution.Name != distro.Unknown && setsSomething(hint) {
 			tenure.MakeItLast = &hint
 		}
 	}
 	return tenure
+}
+
+// setsSomething is false for a hint that only comments on the settings that its owner lacks.
+func setsSomething(hint plan.Hint) bool {
+	return slices.ContainsFunc(slices.Collect(strings.Lines(hint.Text)), func(line string) bool { return !strings.HasPrefix(line, "#") })
 }

@@ -29,7 +29,7 @@ const (
 // command is a container's command line as a setting's Source.
 type command struct {
 	cmdline.Argv
-	HasNodeIP bool `json:"hasNodeIP,omitempty"`
+	HasNodeIP bool `json:"hasNodeIP"`
 }
 
 func (d *draft) commandSource() setting.Source {

@@ -17,14 +17,16 @@ import (
 
 // listNative lists the settings that only their owner can make. One counts as met only when every process shows it.
 func (c *change) listNative() {
-	if len(c.Native) == 0 {
-		return
-	}
+	unmet := false
 	for _, want := range c.Native {
 		check := c.check(want, true)
 		listed := plan.Setting{Path: want.Name, Route: plan.Native, Before: check.Stored, After: want.Value, Unknown: check.StoredUnknown}
 		listed.Changes = check.Verdict != addon.Matches || len(check.Running) == 0 && !workload.Is(want.Name)
 		c.stage.Settings = append(c.stage.Settings, listed)
+		unmet = unmet || listed.Changes
+	}
+	if !unmet {
+		return
 	}
 	hint := c.hint(declaredConfig(c.Native))
 	if c.owner.Source != "" {

@@ -18,6 +18,7 @@ import (
 const (
 	defaultMetricsPort = 10249
 	healthFault        = "health check: "
+	nodeDown           = "the node is down"
 )
 
 // Observe implements addon.Addon.
@@ -42,7 +43,7 @@ func (Addon) Observe(ctx context.Context, client *kube.Client, c addon.Cluster, 
 	c.Readings[Name] = addon.ReadAll(d.site.pods, func(pod *corev1.Pod) snapshot.Reading {
 		reading := snapshot.Reading{Node: kube.NodeOf(pod), Pod: pod.Name}
 		if node := c.Node(reading.Node); node == nil || !kube.NodeAlive(node) {
-			reading.Fault, reading.Unreachable = "the node is down", true
+			reading.Fault, reading.Unreachable = nodeDown, true
 		} else if err := d.read(ctx, client, pod, ports, &reading); err != nil {
 			reading.Fault, reading.Unreachable = err.Error(), errors.Is(err, probe.ErrUnreachable)
 		}

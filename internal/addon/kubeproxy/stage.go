@@ -228,7 +228,8 @@ func (c *change) restartStale() error {
 	if err := c.rehearseIf(c.changesMode() || len(c.nodes.stale)+len(c.nodes.Broken) >= c.nodes.Count); err != nil {
 		return err
 	}
-	c.stage.Add(plan.Step{Roll: c.roll(c.after)})
+	// There is no older file to go back to: a replaced pod that fails again must not count as undone.
+	c.stage.Add(plan.Step{Checkpoint: c.roll(c.after)}, plan.Step{Roll: c.roll(c.after)})
 	workload.CountRestarts(&c.stage, pods, !c.changesMode())
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/addon/kubeproxy/schema"
 	"github.com/kubetend/kubetend/internal/addon/workload"
+	"github.com/kubetend/kubetend/internal/kube"
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/setting"
@@ -69,8 +70,29 @@ func (d *draft) check(want setting.Declared, isDeclared bool) addon.Check {
 		for _, reading := range d.cluster.Readings[Name] {
 			d.see(&check, reading, path, want.Value)
 		}
+		d.seeNodesWithoutPods(&check)
 	}
 	return check
+}
+
+// seeNodesWithoutPods keeps a node that should run kube-proxy from passing because nothing there can disagree.
+func (d *draft) seeNodesWithoutPods(check *addon.Check) {
+	if d.site.shape != configFile && d.site.shape != flagsOnly {
+		return
+	}
+	read := map[string]bool{}
+	for _, reading := range d.cluster.Readings[Name] {
+		read[reading.Node] = true
+	}
+	for _, node := range d.site.template.Fits(d.cluster.Nodes) {
+		switch {
+		case read[node]:
+		case kube.NodeAlive(d.cluster.Node(node)):
+			check.See(node, nil, "it has no pod", addon.Differs)
+		default:
+			check.See(node, nil, nodeDown, addon.Unknown)
+		}
+	}
 }
 
 // see sets one process against the configuration as it would be with the wanted value.
