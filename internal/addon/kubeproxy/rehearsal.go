@@ -44,6 +44,12 @@ func (c *change) rehearseIf(needed bool) error {
 			return err
 		}
 	}
+	// Off the node's network its host name is the pod's, and it would look for a Node of that name for 30 s.
+	if c.nodes.Canary != "" {
+		if err := setFlag(stand.template, "hostname-override", c.nodes.Canary); err != nil {
+			return err
+		}
+	}
 	rehearsal := &plan.Rehearsal{Timeout: c.Timeout()}
 	if stand.file != nil {
 		scratch := frozenConfigMap("kubetend-rehearsal-"+Name+"-"+workload.Hash(*stand.file), *stand.file)
