@@ -4,7 +4,7 @@ package e2e
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"os"
 	"strings"
 	"sync"
@@ -56,13 +56,15 @@ func startAddonManager(lab proxyLab, manifests string) *addonManager {
 // await returns after that many whole rounds.
 func (m *addonManager) await(rounds int64) {
 	m.lab.t.Helper()
-	last := m.rounds.Load() + rounds + 1
-	harness.Eventually(m.lab.t, "the addon manager", func() error {
-		if left := last - m.rounds.Load(); left > 0 {
-			return fmt.Errorf("%d rounds are left", left)
-		}
-		return nil
-	})
+	for range rounds + 1 { // the first is under way already
+		done := m.rounds.Load()
+		harness.Eventually(m.lab.t, "the addon manager", func() error {
+			if m.rounds.Load() == done {
+				return errors.New("its round has not ended")
+			}
+			return nil
+		})
+	}
 }
 
 func (m *addonManager) load(manifests string) {
