@@ -27,6 +27,7 @@ func TestCrash(t *testing.T) {
 	const shares = 3
 	for share := 1; share <= shares; share++ {
 		scenarios = append(scenarios, scenario{fmt.Sprintf("kill -9 after every write, part %d", share), true, func(lab proxyLab) {
+			lab.Kubectl("create", "namespace", "kubetend-system") // or the first apply would have one write more
 			for write := share; killedAfterWrite(lab, write); write += shares {
 				lab.t.Logf("recovered both ways from write %d", write)
 			}
