@@ -22,6 +22,8 @@ type Kind string
 const (
 	Apply    Kind = "apply"
 	Rollback Kind = "rollback"
+	Bare     Kind = "bare"
+	Adopt    Kind = "adopt"
 	// Repair restores the declaration in force. It is stored only while it is unfinished.
 	Repair Kind = "repair"
 )
@@ -46,6 +48,8 @@ type State struct {
 	Declaration v1alpha1.Spec `json:"declaration"`
 	// Holds are by add-on. Every revision carries all of them, so pruning loses no original value.
 	Holds map[string][]setting.Hold `json:"holds,omitempty"`
+	// Removed holds, likewise, the add-ons that were removed and have not come back.
+	Removed map[string]plan.Move `json:"removed,omitempty"`
 }
 
 // Revision is one run of the executor.
@@ -59,6 +63,7 @@ type Revision struct {
 	After  State `json:"after"`
 	// Changes are by add-on.
 	Changes map[string][]setting.Change `json:"changes,omitempty"`
+	Moves   map[string]plan.Move        `json:"moves,omitempty"`
 
 	Steps []plan.Step `json:"steps,omitempty"`
 	// Begun counts the steps that may have had an effect; the last may be incomplete.

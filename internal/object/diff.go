@@ -42,7 +42,7 @@ func diff(path Path, before, after any) []Edit {
 	case oldIsMap && freshIsMap, (oldIsMap || freshIsMap) && slices.Contains(sharedMaps, field):
 		keys = slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(fresh))
 		slices.Sort(keys)
-	case itemKeys[field] != "" && (isList(before) || isList(after)):
+	case itemKeys[field] != "" && (isList(before) || isList(after)) && keepsOrder(before, after, itemKeys[field]):
 		var oldOrder, freshOrder []string
 		old, oldOrder = byItem(before, itemKeys[field])
 		fresh, freshOrder = byItem(after, itemKeys[field])
@@ -90,4 +90,51 @@ func encode(node any) json.RawMessage {
 		return nil
 	}
 	return JSON(node)
+}
+
+// keepsOrder reports whether editing two lists item by item, which appends, turns each into the other.
+func keepsOrder(before, after any, key string) bool {
+	reaches := func(from, to []string) bool {
+		kept := slices.DeleteFunc(slices.Clone(from), func(item string) bool { return !slices.Contains(to, item) })
+		added := slices.DeleteFunc(slices.Sorted(slices.Values(to)), func(item string) bool { return slices.Contains(from, item) })
+		return slices.Equal(append(kept, added...), to)
+	}
+	old, fresh := itemsOf(before, key), itemsOf(after, key)
+	return reaches(old, fresh) && reaches(fresh, old)
+}
+
+func itemsOf(node any, key string) (items []string) {
+	list, _ := node.([]any)
+	for _, item := range list {
+		mapping, _ := item.(map[string]any)
+		identity, _ := mapping[key].(string)
+		items = append(items, Item(key, identity))
+	}
+	return items
+}
+
+// Holds reports whether value has all that part has, whatever fields the server has filled in besides.
+func Holds(value, part json.RawMessage) bool {
+	var whole, wanted any
+	if len(part) == 0 {
+		return true
+	}
+	return json.Unmarshal(value, &whole) == nil && json.Unmarshal(part, &wanted) == nil && holds(whole, wanted)
+}
+
+func holds(whole, part any) bool {
+	switch part := part.(type) {
+	case map[string]any:
+		mapping, _ := whole.(map[string]any)
+		for key, value := range part {
+			if !holds(mapping[key], value) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		list, _ := whole.([]any)
+		return slices.EqualFunc(list, part, holds)
+	}
+	return part == nil || reflect.DeepEqual(whole, part)
 }

@@ -28,7 +28,14 @@ type Step struct {
 	Roll       *Roll `json:"roll,omitempty"`
 	// Tidy drops the passing templates from a workload's history, so that
 	// `kubectl rollout undo` cannot bring a candidate back.
-	Tidy *object.Ref `json:"tidy,omitempty"`
+	Tidy   *object.Ref `json:"tidy,omitempty"`
+	Vanish *Vanish     `json:"vanish,omitempty"`
+	// Bridge is a Write to a Service that keeps its endpoints while its ports change names.
+	Bridge *Write `json:"bridge,omitempty"`
+	Own    *Own   `json:"own,omitempty"`
+	// Install runs helm install, and Forget drops a release's record.
+	Install *Release `json:"install,omitempty"`
+	Forget  *Release `json:"forget,omitempty"`
 }
 
 // Write changes fields of an object, each only if it still has the value that the plan saw.
@@ -85,6 +92,12 @@ func (s Step) Inverse() []Step {
 		return []Step{{Write: back}}
 	case s.Merge != nil:
 		return []Step{{Merge: s.Merge.Inverse()}}
+	case s.Bridge != nil:
+		return []Step{{Bridge: Step{Write: s.Bridge}.Inverse()[0].Write}}
+	case s.Own != nil:
+		return []Step{{Own: &Own{Objects: s.Own.Objects, To: s.Own.From, From: s.Own.To}}}
+	case s.Install != nil:
+		return []Step{{Forget: s.Install}}
 	case s.Create != nil:
 		return []Step{{Delete: s.Create}}
 	case s.Delete != nil:

@@ -54,7 +54,7 @@ func (e *Executor) rollDeployment(ctx context.Context, roll *plan.Roll) (err err
 		if err != nil {
 			return err
 		}
-		if now.old > 0 {
+		if now.old > 0 || best == 0 && now.proven < d.deployment.Spec.Replicas {
 			lastOld = time.Now()
 		}
 		if now.proven > best {

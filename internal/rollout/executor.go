@@ -45,9 +45,11 @@ type Executor struct {
 	// Client is fenced by the lock.
 	Client *kube.Client
 	// Held ends when the lock does. Undo runs under it, so that Ctrl-C cannot cut it short.
-	Held     context.Context
-	Prove    Prover
-	Merge    Merger
+	Held  context.Context
+	Prove Prover
+	Merge Merger
+	// Install runs helm install. Only adopt has one.
+	Install  func(context.Context) error
 	Report   func(Event)
 	Revision *journal.Revision
 
@@ -108,6 +110,9 @@ func (e *Executor) forward(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := e.sweepAll(ctx, r.Steps); err != nil {
+		return err
+	}
 	return e.confirmWrites(ctx, r.Steps)
 }
 
@@ -158,6 +163,16 @@ func (e *Executor) run(ctx context.Context, step plan.Step) error {
 		return e.rehearse(ctx, step.Rehearse)
 	case step.Sweep != nil:
 		return e.sweep(ctx, step.Sweep)
+	case step.Vanish != nil:
+		return e.vanish(ctx, *step.Vanish)
+	case step.Bridge != nil:
+		return e.bridge(ctx, step.Bridge)
+	case step.Own != nil:
+		return e.own(ctx, step.Own)
+	case step.Install != nil:
+		return e.install(ctx, step.Install)
+	case step.Forget != nil:
+		return e.forget(ctx, step.Forget)
 	case step.Checkpoint != nil:
 		return nil
 	case step.Roll != nil && step.Roll.Workload.Kind == "Deployment":

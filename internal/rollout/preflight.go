@@ -54,6 +54,12 @@ func permissions(step plan.Step) []kube.Permission {
 		return on(step.Write.Object, "get", "update")
 	case step.Merge != nil:
 		return on(step.Merge.Object, "get", "update") // the dry run asks for create or delete where they are needed
+	case step.Bridge != nil:
+		return append(on(step.Bridge.Object, "get", "update"), every("discovery.k8s.io/v1", "EndpointSlice", step.Bridge.Object.Namespace, "list", "create", "delete")...)
+	case step.Install != nil:
+		return every("v1", "Secret", step.Install.Namespace, "list", "create", "update", "delete")
+	case step.Forget != nil:
+		return every("v1", "Secret", step.Forget.Namespace, "list", "delete")
 	case step.Create != nil:
 		return on(object.RefOf(step.Create), "get", "create", "delete")
 	case step.Delete != nil:

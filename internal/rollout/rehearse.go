@@ -39,7 +39,7 @@ func (e *Executor) rehearse(ctx context.Context, r *plan.Rehearsal) error {
 		return fmt.Errorf("rehearsal: %w", err)
 	}
 	e.report(Event{Mark: Done, Subject: "rehearsal", Detail: summary, Elapsed: time.Since(start)})
-	return e.sweep(ctx, r)
+	return e.dismiss(ctx, r, 1)
 }
 
 func (e *Executor) watchRehearsal(ctx context.Context, r *plan.Rehearsal) (string, error) {
@@ -70,20 +70,4 @@ func (e *Executor) watchRehearsal(ctx context.Context, r *plan.Rehearsal) (strin
 			return "", err
 		}
 	}
-}
-
-func (e *Executor) sweep(ctx context.Context, r *plan.Rehearsal) error {
-	core := e.Client.CoreV1()
-	remove := func(deleteNamed func(context.Context, string, metav1.DeleteOptions) error, name string) error {
-		err := kube.Retry(uncut(ctx), func(ctx context.Context) error { return deleteNamed(ctx, name, *metav1.NewDeleteOptions(0)) })
-		if err != nil && !apierrors.IsNotFound(err) {
-			return fmt.Errorf("remove the rehearsal's %s: %w", name, err)
-		}
-		return nil
-	}
-	err := remove(core.Pods(r.Pod.Namespace).Delete, r.Pod.Name)
-	for _, configMap := range r.ConfigMaps {
-		err = errors.Join(err, remove(core.ConfigMaps(configMap.Namespace).Delete, configMap.Name))
-	}
-	return err
 }

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -108,10 +109,10 @@ func (e *Executor) delete(ctx context.Context, obj *unstructured.Unstructured) e
 	})
 }
 
-// sameContent ignores metadata, and fields of the spec that the server filled in.
+// sameContent ignores metadata, and fields that the server filled in.
 func sameContent(want, live *unstructured.Unstructured) bool {
 	return !slices.ContainsFunc(object.Diff(want, live), func(edit object.Edit) bool {
-		return edit.Path[0] != "metadata" && (edit.Path[0] != "spec" || edit.From != nil)
+		return edit.Path[0] != "metadata" && (edit.Path[0] == "data" || !object.Holds(edit.To, edit.From))
 	})
 }
 
@@ -119,7 +120,7 @@ func sameContent(want, live *unstructured.Unstructured) bool {
 func netWrites(steps []plan.Step) []*plan.Write {
 	var writes []*plan.Write
 	for _, step := range steps {
-		if step.Write == nil {
+		if step.Write = cmp.Or(step.Write, step.Bridge); step.Write == nil {
 			continue
 		}
 		i := slices.IndexFunc(writes, func(w *plan.Write) bool { return w.Object == step.Write.Object })
@@ -132,6 +133,11 @@ func netWrites(steps []plan.Step) []*plan.Write {
 				edit.From = writes[i].Edits[earlier].From
 				writes[i].Edits = slices.Delete(writes[i].Edits, earlier, earlier+1)
 			}
+			// A field and one inside it cannot both be read back.
+			writes[i].Edits = slices.DeleteFunc(writes[i].Edits, func(e object.Edit) bool {
+				shared := min(len(e.Path), len(edit.Path))
+				return slices.Equal(e.Path[:shared], edit.Path[:shared])
+			})
 			if !object.Equal(edit.From, edit.To) {
 				writes[i].Edits = append(writes[i].Edits, edit)
 			}

@@ -19,8 +19,8 @@ import (
 )
 
 var (
-	subnetID     = regexp.MustCompile(`^subnet-[0-9a-f]+$`)
-	groupID      = regexp.MustCompile(`^sg-[0-9a-f]+$`)
+	subnetID = regexp.MustCompile(`^subnet-[0-9a-f]+$`)
+	groupID  = regexp.MustCompile(`^sg-[0-9a-f]+$`)
 )
 
 func invalid(name, message string) error {

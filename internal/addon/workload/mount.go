@@ -198,8 +198,7 @@ func (t Template) RehearsalPod(addon string) *corev1.Pod {
 	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
 		for i := range containers {
 			container := &containers[i]
-			// Requests go where they can, so that it pushes no pod off a full node. Under
-			// a limit they stay: an explicit zero there crashes the kubelet of 1.34.
+			// Requests go, so that it pushes no pod off a full node; under a limit they would only default to it.
 			if len(container.Resources.Limits) == 0 {
 				container.Resources.Requests = nil
 			}

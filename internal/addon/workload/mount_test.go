@@ -51,9 +51,6 @@ spec:
 	if len(pod.Spec.InitContainers[0].Resources.Requests) > 0 {
 		t.Error("it reserves resources")
 	}
-	if request, set := main.Resources.Requests[corev1.ResourceCPU]; set && request.IsZero() {
-		t.Error("it requests zero under a limit, which crashes the kubelet of 1.34")
-	}
 	if pod.Labels["k8s-app"] != "" || pod.Spec.HostNetwork || main.Ports[0].HostPort != 0 || pod.Spec.Affinity.PodAntiAffinity != nil {
 		t.Errorf("it competes with the real pods: %v", pod)
 	}

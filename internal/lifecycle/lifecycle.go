@@ -1,0 +1,106 @@
+// Package lifecycle plans what happens to an add-on as a whole: removing it,
+// installing it, and replacing its objects by others.
+package lifecycle
+
+import (
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/bundle"
+	"github.com/kubetend/kubetend/internal/kube"
+	"github.com/kubetend/kubetend/internal/object"
+	"github.com/kubetend/kubetend/internal/snapshot"
+)
+
+// Planner plans moves on one cluster, each on top of those before it.
+type Planner struct {
+	Cluster addon.Cluster
+	Intent  addon.Intent
+
+	// kubeadm is kubeadm's ConfigMap as the moves so far leave it.
+	kubeadm *corev1.ConfigMap
+	// inUse says, of a CRD or StorageClass, what still uses it.
+	inUse map[object.Ref]string
+}
+
+// Observe completes the snapshot for moves of the given add-ons, and returns a planner on it.
+func Observe(ctx context.Context, client *kube.Client, cluster addon.Cluster, intent addon.Intent, addons ...addon.Installed) (*Planner, error) {
+	p := &Planner{Cluster: cluster, Intent: intent, kubeadm: cluster.ConfigMap(kubeadmConfig), inUse: map[object.Ref]string{}}
+	if client == nil {
+		return p, nil
+	}
+	if err := cluster.FetchInventory(ctx, client); err != nil {
+		return nil, err
+	}
+	for _, a := range addons {
+		for _, root := range a.Find(cluster).Roots {
+			if err := p.observeRoot(ctx, client, root); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return p, nil
+}
+
+func (p *Planner) observeRoot(ctx context.Context, client *kube.Client, root object.Ref) error {
+	crd, err := p.Cluster.FetchObject(ctx, client, root)
+	if err != nil || crd == nil || root.Kind != "CustomResourceDefinition" {
+		return err
+	}
+	type version struct {
+		Name   string `json:"name"`
+		Served bool   `json:"served"`
+	}
+	versions := bundle.Field[[]version](crd, "spec", "versions")
+	i := slices.IndexFunc(versions, func(v version) bool { return v.Served })
+	if i < 0 {
+		p.inUse[root] = "its instances cannot be listed"
+		return nil
+	}
+	resource := schema.GroupVersionResource{
+		Group: bundle.Field[string](crd, "spec", "group"), Version: versions[i].Name, Resource: bundle.Field[string](crd, "spec", "names", "plural"),
+	}
+	instances, err := client.Dynamic.Resource(resource).List(ctx, metav1.ListOptions{Limit: 1})
+	if err == nil && len(instances.Items) > 0 {
+		p.inUse[root] = "it has instances, such as " + instances.Items[0].GetName()
+	}
+	return err
+}
+
+// FetchCounterparts adds the live namesakes of objects to the snapshot.
+func (p *Planner) FetchCounterparts(ctx context.Context, client *kube.Client, objects []*unstructured.Unstructured) error {
+	for _, obj := range objects {
+		if ref := object.RefOf(obj); client != nil && (!snapshot.Inventoried(ref.Kind) || ref.Namespace != snapshot.Namespace) {
+			if _, err := p.Cluster.FetchObject(ctx, client, ref); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// with returns the cluster as it would be with these objects in it.
+func (p *Planner) with(objects []*unstructured.Unstructured) (next addon.Cluster, err error) {
+	next = p.Cluster
+	next.Snapshot, err = p.Cluster.With(objects)
+	return next, err
+}
+
+// Keep returns copies of objects as they can be created again.
+func Keep(objects []*unstructured.Unstructured) []*unstructured.Unstructured {
+	kept := make([]*unstructured.Unstructured, len(objects))
+	for i, obj := range objects {
+		kept[i] = object.Manifest(obj)
+		// Without it, the owner's next kubectl apply could not tell what to remove.
+		if applied, ok := obj.GetAnnotations()[corev1.LastAppliedConfigAnnotation]; ok {
+			_ = object.Put(kept[i], object.Path{"metadata", "annotations", corev1.LastAppliedConfigAnnotation}, object.JSON(applied)) // a path of keys always takes a value
+		}
+	}
+	return kept
+}

@@ -1,0 +1,85 @@
+package rollout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubetend/kubetend/internal/kube"
+	"github.com/kubetend/kubetend/internal/plan"
+)
+
+// goneTimeout is how long a pod gets to end before its node is taken to be down.
+const goneTimeout = 45 * time.Second
+
+// dismiss deletes a rehearsal's objects without waiting. The pod gets a second's
+// grace: one that vanishes from the API in mid-sync can crash the kubelet of 1.34.
+func (e *Executor) dismiss(ctx context.Context, r *plan.Rehearsal, graceSeconds int64) error {
+	core := e.Client.CoreV1()
+	remove := func(deleteNamed func(context.Context, string, metav1.DeleteOptions) error, name string) error {
+		err := kube.Retry(uncut(ctx), func(ctx context.Context) error { return deleteNamed(ctx, name, *metav1.NewDeleteOptions(graceSeconds)) })
+		if err != nil && !apierrors.IsNotFound(err) {
+			return fmt.Errorf("remove the rehearsal's %s: %w", name, err)
+		}
+		return nil
+	}
+	err := remove(core.Pods(r.Pod.Namespace).Delete, r.Pod.Name)
+	for _, configMap := range r.ConfigMaps {
+		err = errors.Join(err, remove(core.ConfigMaps(configMap.Namespace).Delete, configMap.Name))
+	}
+	return err
+}
+
+// sweep returns once nothing of a rehearsal is left.
+func (e *Executor) sweep(ctx context.Context, r *plan.Rehearsal) error {
+	if err := e.dismiss(ctx, r, 1); err != nil {
+		return err
+	}
+	gone := plan.Vanish{Namespace: r.Pod.Namespace, Selector: &metav1.LabelSelector{MatchLabels: r.Pod.Labels}, NamePrefix: r.Pod.Name}
+	if e.awaitGone(ctx, gone) != nil && ctx.Err() == nil {
+		return e.dismiss(ctx, r, 0)
+	}
+	return context.Cause(ctx)
+}
+
+// sweepAll waits for the rehearsal pods that were dismissed along the way.
+func (e *Executor) sweepAll(ctx context.Context, steps []plan.Step) error {
+	for _, step := range steps {
+		if step.Rehearse != nil {
+			if err := e.sweep(ctx, step.Rehearse); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// vanish does not fail for a pod that outlasts its node: the workload is gone, and the pod follows when the node returns.
+func (e *Executor) vanish(ctx context.Context, v plan.Vanish) error {
+	start, subject := time.Now(), strings.TrimSuffix(v.NamePrefix, "-")
+	e.report(Event{Mark: Working, Subject: subject, Detail: "waiting for the pods to end"})
+	if err := e.awaitGone(ctx, v); err != nil && ctx.Err() == nil {
+		e.doubt("some pods of " + subject + " have not ended; are their nodes down?")
+		return nil
+	}
+	if ctx.Err() == nil {
+		e.report(Event{Mark: Done, Subject: subject, Detail: "no pod is left", Elapsed: time.Since(start)})
+	}
+	return context.Cause(ctx)
+}
+
+func (e *Executor) awaitGone(ctx context.Context, v plan.Vanish) error {
+	return poll(ctx, goneTimeout, func() (bool, error) {
+		pods, err := kube.Fetch(ctx, func(ctx context.Context) (*corev1.PodList, error) {
+			return e.Client.CoreV1().Pods(v.Namespace).List(ctx, metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(v.Selector)})
+		})
+		return err == nil && !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return strings.HasPrefix(pod.Name, v.NamePrefix) }), err
+	})
+}
