@@ -58,10 +58,12 @@ type Cluster struct {
 	Distribution distro.Distribution
 	// Holds are those in force, by add-on.
 	Holds map[string][]setting.Hold
+	// Unborn marks objects that are yet to be created, so that settings go into them with no rollout.
+	Unborn bool
 }
 
-// Empty reports whether the cluster is known to have no nodes yet.
-func (c Cluster) Empty() bool { return c.Live && len(c.Nodes) == 0 }
+// Empty reports whether nothing runs yet, as on a cluster with no nodes.
+func (c Cluster) Empty() bool { return c.Unborn || c.Live && len(c.Nodes) == 0 }
 
 // Intent is what a draft was written for.
 type Intent struct {

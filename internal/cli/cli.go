@@ -98,7 +98,7 @@ Exit codes:
 	root.PersistentFlags().StringVarP(&a.output, "output", "o", "", "print the result as json or yaml")
 	complete(root, "output", cobra.FixedCompletions([]string{"json", "yaml"}, cobra.ShellCompDirectiveNoFileComp))
 	complete(root, "context", a.completeContexts)
-	root.AddCommand(a.inspect(), a.plan(), a.apply(), a.verify(), a.history(), a.rollback(), a.version())
+	root.AddCommand(a.inspect(), a.plan(), a.apply(), a.verify(), a.history(), a.rollback(), a.bare(), a.adopt(), a.version())
 	root.AddCommand(a.render())
 	return root
 }

@@ -22,6 +22,8 @@ import (
 // writeFlags are those of every command that writes.
 type writeFlags struct {
 	yes, modeChange, outage, unproven, skipNative bool
+	// diffs shows each object's change, for a command that has no plan of its own.
+	diffs bool
 }
 
 func (w *writeFlags) add(cmd *cobra.Command) {
@@ -60,7 +62,7 @@ func (a *app) write(flags writeFlags, question string, run func(*engine.Engine, 
 		Identity: identity(), Allowed: flags.allowed(), SkipNative: flags.skipNative, Report: progress.Report,
 		Show: func(p *plan.Plan) {
 			progress.Close()
-			report.New(a.textOut()).Plan(p, false)
+			report.New(a.textOut()).Plan(p, flags.diffs)
 		},
 		Confirm: func(ctx context.Context) error {
 			if flags.yes {

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"strings"
+	"fmt"
 	"slices"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
@@ -17,8 +19,8 @@ import (
 func addons() []addon.Addon {
 	return []addon.Addon{
 		kubeproxy.Addon{},
-		coredns.Addon{},
 		vpccni.Addon{},
+		coredns.Addon{},
 		kubelet.Addon{},
 		monitoring.Addon{Of: []addon.Scraped{kubeproxy.Addon{}, coredns.Addon{}}},
 		awsauth.Addon{},
@@ -27,4 +29,36 @@ func addons() []addon.Addon {
 
 func namedIn(spec v1alpha1.Spec) []addon.Addon {
 	return slices.DeleteFunc(addons(), func(a addon.Addon) bool { return !a.Named(spec) })
+}
+
+// installedAddons are those that can be removed, installed and handed over.
+func installedAddons() (all []addon.Installed) {
+	for _, a := range addons() {
+		if installed, ok := a.(addon.Installed); ok {
+			all = append(all, installed)
+		}
+	}
+	return all
+}
+
+func removable() []addon.Addon {
+	return slices.DeleteFunc(addons(), func(a addon.Addon) bool {
+		_, ok := a.(addon.Installed)
+		return !ok
+	})
+}
+
+// InstalledNames names the add-ons that can be removed, installed and handed over.
+func InstalledNames() (names []string) {
+	for _, a := range installedAddons() {
+		names = append(names, a.Name())
+	}
+	return names
+}
+
+func installedNamed(name string) (addon.Installed, error) {
+	if i := slices.Index(InstalledNames(), name); i >= 0 {
+		return installedAddons()[i], nil
+	}
+	return nil, fmt.Errorf("%q is no such add-on; name one of %s", name, strings.Join(InstalledNames(), ", "))
 }

@@ -133,5 +133,5 @@ func doubtsOf(p *plan.Plan) []string {
 
 // resumes reports whether an unfinished revision was on its way to this declaration.
 func resumes(unfinished *journal.Revision, declaration v1alpha1.Spec) bool {
-	return unfinished.Status == journal.Running && sameDeclaration(unfinished.After.Declaration, declaration)
+	return unfinished.Status == journal.Running && unfinished.Kind != journal.Adopt && sameDeclaration(unfinished.After.Declaration, declaration)
 }

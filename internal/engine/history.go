@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"maps"
 	"context"
 	"encoding/json"
 	"slices"
@@ -61,6 +62,12 @@ func (e *Engine) Revisions(ctx context.Context) ([]Entry, error) {
 					a.Field() + "." + change.Name, redact.Value(change.Name, change.Before.Value), redact.Value(change.Name, change.After),
 				})
 			}
+		}
+		for _, name := range slices.Sorted(maps.Keys(r.Moves)) {
+			entry.Changes = append(entry.Changes, EntryChange{Path: name, After: object.JSON(r.Moves[name].Kind)})
+		}
+		for _, name := range r.Reversed {
+			entry.Changes = append(entry.Changes, EntryChange{Path: name, After: object.JSON("as before")})
 		}
 		entries = append(entries, entry)
 	}

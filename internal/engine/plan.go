@@ -13,23 +13,31 @@ import (
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/redact"
 	"github.com/kubetend/kubetend/internal/setting"
+	"github.com/kubetend/kubetend/internal/kube"
+	"github.com/kubetend/kubetend/internal/lifecycle"
 )
 
 // proposal is a plan and the revision that would carry it out.
 type proposal struct {
 	plan     *plan.Plan
 	revision *journal.Revision
+
+	client *kube.Client
+	cluster addon.Cluster
+	moves *lifecycle.Planner
 }
 
-func newProposal(kind journal.Kind, cluster addon.Cluster, history journal.History) *proposal {
+func (e *Engine) newProposal(kind journal.Kind, cluster addon.Cluster, history journal.History) *proposal {
 	before := history.State()
 	revision := &journal.Revision{
 		Number: history.Next(), Kind: kind, Status: journal.Running,
-		Before: before, After: before, Changes: map[string][]setting.Change{},
+		Before: before, After: before, Changes: map[string][]setting.Change{}, Moves: map[string]plan.Move{},
 	}
-	revision.After.Holds = map[string][]setting.Hold{}
+	revision.After.Holds, revision.After.Removed = map[string][]setting.Hold{}, map[string]plan.Move{}
 	maps.Copy(revision.After.Holds, before.Holds)
-	return &proposal{&plan.Plan{Distribution: cluster.Distribution.Name, Stages: []plan.Stage{}, Notes: cluster.Gaps}, revision}
+	maps.Copy(revision.After.Removed, before.Removed)
+	shown := &plan.Plan{Distribution: cluster.Distribution.Name, Stages: []plan.Stage{}, Notes: cluster.Gaps}
+	return &proposal{plan: shown, revision: revision, client: e.Client, cluster: cluster}
 }
 
 // worthRunning reports whether the cluster or the journal would change.
@@ -78,22 +86,56 @@ func (e *Engine) proposeApply(ctx context.Context, request Request, history jour
 	if err != nil {
 		return nil, err
 	}
-	p := newProposal(journal.Apply, cluster, history)
-	p.revision.After.Declaration = declarationAfter(spec, history)
+	p := e.newProposal(journal.Apply, cluster, history)
 	p.plan.Notes = append(p.plan.Notes, request.Input.Ignored...)
-	for _, a := range named {
-		if err := p.reconcile(a, cluster); err != nil {
-			return nil, request.place(err)
+	if err := p.converge(ctx, spec, history); err != nil {
+		return nil, request.place(err)
+	}
+	return p.classify(history), nil
+}
+
+// converge plans every add-on that spec names. Removals go first and in reverse
+// order, so that an undo brings each add-on back after those that it needs.
+func (p *proposal) converge(ctx context.Context, spec v1alpha1.Spec, history journal.History) error {
+	p.revision.After.Declaration = declarationAfter(spec, history)
+	for _, a := range slices.Backward(installedAddons()) {
+		if stateOf(a, spec) == v1alpha1.Absent {
+			if err := p.remove(ctx, a); err != nil {
+				return err
+			}
 		}
 	}
+	for _, a := range namedIn(spec) {
+		var err error
+		switch installed, _ := a.(addon.Installed); {
+		case stateOf(a, spec) == v1alpha1.Absent:
+		case stateOf(a, spec) == v1alpha1.Present && missing(a, p.cluster):
+			err = p.install(ctx, installed)
+		default:
+			err = p.reconcile(a, p.cluster)
+			// The journal's copy of a removed add-on still has the held values in it.
+			if _, removed := p.revision.Before.Removed[a.Name()]; removed && missing(a, p.cluster) && len(p.cluster.Holds[a.Name()]) > 0 {
+				p.revision.After.Holds[a.Name()] = p.cluster.Holds[a.Name()]
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// classify makes a revision that only restores the declaration in force a repair, which leaves no entry.
+func (p *proposal) classify(history journal.History) *proposal {
 	r := p.revision
 	unchanged := sameDeclaration(r.Before.Declaration, r.After.Declaration) && history.InForce() != nil
-	if unchanged || len(r.Steps) == 0 && len(r.After.Holds) == 0 && len(r.Before.Holds) == 0 {
+	idle := len(r.Steps) == 0 && len(r.After.Holds) == 0 && len(r.Before.Holds) == 0 && history.InForce() == nil
+	if len(r.Moves) == 0 && (unchanged || idle) {
 		r.Kind = journal.Repair
 	} else {
 		r.After.Head = r.Number
 	}
-	return p, nil
+	return p
 }
 
 func sameDeclaration(a, b v1alpha1.Spec) bool { return object.Equal(object.JSON(a), object.JSON(b)) }

@@ -10,6 +10,7 @@ import (
 	"github.com/kubetend/kubetend/internal/journal"
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/setting"
+	"github.com/kubetend/kubetend/internal/lifecycle"
 )
 
 // Rollback undoes the last apply or, if to is not nil, all since that revision.
@@ -47,27 +48,64 @@ func (e *Engine) proposeRollback(ctx context.Context, to *int, history journal.H
 	if len(undone) > 0 {
 		target = undone[0].Before
 	}
-	touched := slices.DeleteFunc(addons(), func(a addon.Addon) bool { return len(changes[a.Name()]) == 0 })
+	moves, err := movesOf(undone)
+	if err != nil {
+		return nil, err
+	}
+	touched := slices.DeleteFunc(addons(), func(a addon.Addon) bool {
+		_, moved := moves[a.Name()]
+		return len(changes[a.Name()]) == 0 && !moved
+	})
 	cluster, err := e.observe(ctx, touched, target.Declaration, history)
 	if err != nil {
 		return nil, err
 	}
-	p := newProposal(journal.Rollback, cluster, history)
+	p := e.newProposal(journal.Rollback, cluster, history)
 	for _, revision := range slices.Backward(undone) {
 		p.plan.Notes = append(p.plan.Notes, fmt.Sprintf("this undoes revision %d", revision.Number))
 	}
 	// The pace is the later declaration's, so that a rollback is no slower than what it takes back.
 	spec := target.Declaration
 	spec.Rollout = history.State().Declaration.Rollout
+	p.revision.After.Declaration = spec
 	for _, a := range touched {
-		if err := p.revert(a, cluster, changes[a.Name()], addon.Intent{Spec: spec, Holds: target.Holds[a.Name()]}); err != nil {
+		if move, moved := moves[a.Name()]; moved {
+			err = p.reverse(ctx, a.Name(), move)
+		} else {
+			err = p.revert(a, cluster, changes[a.Name()], addon.Intent{Spec: spec, Holds: target.Holds[a.Name()]})
+		}
+		if err != nil {
 			return nil, err
 		}
+	}
+	if move, moved := moves[lifecycle.EKSDefaults]; moved {
+		if err := p.reverse(ctx, lifecycle.EKSDefaults, move); err != nil {
+			return nil, err
+		}
+		// Its policy is what admits the pods of the others.
+		p.plan.Stages = slices.Insert(p.plan.Stages[:len(p.plan.Stages)-1], 0, p.plan.Stages[len(p.plan.Stages)-1])
+		p.revision.Steps = p.plan.Steps()
 	}
 	if p.revision.After = target; len(undone) == 0 {
 		p.revision.Kind = journal.Repair
 	}
 	return p, nil
+}
+
+// movesOf returns the moves of revisions by add-on. One plan cannot both reverse a move and edit what comes of that.
+func movesOf(revisions journal.History) (map[string]plan.Move, error) {
+	moves := map[string]plan.Move{}
+	for _, mover := range revisions {
+		for name, move := range mover.Moves {
+			for _, other := range revisions {
+				if _, moved := other.Moves[name]; other != mover && (moved || len(other.Changes[name]) > 0) {
+					return nil, fmt.Errorf("revision %d %s %s, and revision %d changed it too; roll them back one at a time", mover.Number, move.Kind, name, other.Number)
+				}
+			}
+			moves[name] = move
+		}
+	}
+	return moves, nil
 }
 
 func toUndo(to *int, history journal.History) (journal.History, error) {
@@ -79,7 +117,7 @@ func toUndo(to *int, history journal.History) (journal.History, error) {
 	case len(chain) > 0:
 		return chain[len(chain)-1:], nil
 	case history.State().Head != 0:
-		return history.Since(history.State().Head - 1)
+		return nil, fmt.Errorf("revision %d is no longer kept; to give every setting back, apply an empty add-on such as --set 'kubeProxy={}'", history.State().Head)
 	}
 	return nil, errors.New("there is no applied revision to roll back; kubetend history lists them")
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/redact"
+	"github.com/kubetend/kubetend/api/v1alpha1"
 )
 
 // Verification sets declared, stored and running values side by side.
@@ -39,6 +40,11 @@ func (e *Engine) Verify(ctx context.Context, request Request) (*Verification, er
 		return nil, err
 	}
 	for _, a := range wanted {
+		if state := stateOf(a, spec); state != "" {
+			if v.add(a, checkState(a, cluster, state)); state == v1alpha1.Absent || missing(a, cluster) {
+				continue
+			}
+		}
 		draft, err := a.Open(cluster)
 		if err != nil {
 			return nil, err

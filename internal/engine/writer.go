@@ -52,6 +52,8 @@ type writer struct {
 	Options
 	lock   *journal.Lock
 	fenced *kube.Client
+	// install is adopt's way to run Helm.
+	install func(context.Context) error
 }
 
 func (w *writer) allowsUnproven() bool { return slices.Contains(w.Allowed, plan.Unproven) }
@@ -143,7 +145,7 @@ func (w *writer) execute(ctx context.Context, p *proposal) (*Result, error) {
 
 func (w *writer) run(revision *journal.Revision, do func(*rollout.Executor) error) *Result {
 	start := time.Now()
-	err := do(&rollout.Executor{Client: w.fenced, Held: w.lock.Held(), Prove: prove, Merge: awsauth.Merge, Report: w.Report, Revision: revision})
+	err := do(&rollout.Executor{Client: w.fenced, Held: w.lock.Held(), Prove: prove, Merge: awsauth.Merge, Install: w.install, Report: w.Report, Revision: revision})
 	result := &Result{
 		Revision: revision.Number, Seconds: time.Since(start).Round(100 * time.Millisecond).Seconds(),
 		Unproven: revision.Unproven, Failure: revision.Failure, Left: revision.Leftovers,

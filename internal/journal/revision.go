@@ -64,6 +64,8 @@ type Revision struct {
 	// Changes are by add-on.
 	Changes map[string][]setting.Change `json:"changes,omitempty"`
 	Moves   map[string]plan.Move        `json:"moves,omitempty"`
+	// Reversed names the add-ons whose moves a rollback took back.
+	Reversed []string `json:"reversed,omitempty"`
 
 	Steps []plan.Step `json:"steps,omitempty"`
 	// Begun counts the steps that may have had an effect; the last may be incomplete.

@@ -73,7 +73,10 @@ func (p *Printer) stage(distribution string, stage plan.Stage, diffs bool) {
 
 // shortName leaves out what the heading above a setting says already.
 func shortName(path string) string {
-	_, name, _ := strings.Cut(path, ".")
+	_, name, inAddon := strings.Cut(path, ".")
+	if !inAddon {
+		return path
+	}
 	return strings.TrimPrefix(name, "config.")
 }
 

@@ -68,7 +68,7 @@ func (p *Printer) History(entries []engine.Entry) {
 	rows := [][]string{{"REVISION", "TIME", "KIND", "STATUS", "BY", "CHANGES"}}
 	for _, entry := range entries {
 		status := string(entry.Status)
-		if entry.Kind == journal.Apply && entry.Status == journal.Applied && !entry.InEffect {
+		if entry.Kind != journal.Rollback && entry.Status == journal.Applied && !entry.InEffect {
 			status = "rolled back"
 		}
 		if len(entry.Unproven) > 0 {

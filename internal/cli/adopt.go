@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kubetend/kubetend/internal/engine"
+	"github.com/kubetend/kubetend/internal/handover"
+	"github.com/kubetend/kubetend/internal/yamlfile"
+)
+
+const valuesLimit = 8 << 20
+
+func (a *app) adopt() *cobra.Command {
+	var request handover.Request
+	var valuesIn, valuesOut string
+	flags := writeFlags{diffs: true}
+	cmd := &cobra.Command{
+		Use:   "adopt ADDON --chart CHART",
+		Short: "Hand an add-on to a Helm release in place, with no outage",
+		Long: `Adopt renders the chart with your helm, lists all that would change or be lost,
+and brings the live objects there itself, behind a rehearsal or a canary. Only
+then does it run helm install. Nothing is deleted and recreated, and a failure is
+undone without helm uninstall.
+
+For the official coredns and aws-vpc-cni charts and for charts/kube-proxy it makes
+the values from the live objects. Keep them with --values-out for later upgrades.`,
+		Example: a.examples(
+			"Move CoreDNS into the official chart", "adopt coredns --chart coredns/coredns --values-out coredns.yaml",
+			"Leave the install to Flux, Argo CD or Terraform", "adopt vpc-cni --chart eks/aws-vpc-cni --prepare-only --values-out cni.yaml"),
+		Args:      cobra.ExactArgs(1),
+		ValidArgs: engine.InstalledNames(),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if request.Values, err = readValues(valuesIn); err != nil {
+				return err
+			}
+			request.Helm.Env = a.helmEnv()
+			request.KeepValues = func(values []byte) error {
+				if valuesOut == "" {
+					return nil
+				}
+				return os.WriteFile(valuesOut, values, 0o600)
+			}
+			return a.write(flags, "Adopt?", func(e *engine.Engine, options engine.Options) (*engine.Result, error) {
+				return e.Adopt(cmd.Context(), args[0], request, options)
+			})
+		},
+	}
+	cmd.Flags().StringVar(&request.Helm.Chart, "chart", "", "the `chart`, as helm takes it: repo/name, a folder, an archive or a URL")
+	cmd.Flags().StringVar(&request.Helm.Version, "version", "", "the chart's `version` (default: the latest)")
+	cmd.Flags().StringVar(&request.Release, "release", "", "the release's `name` (default: kube-proxy, coredns or aws-vpc-cni)")
+	cmd.Flags().StringVar(&valuesIn, "values", "", "a `file` of values to lay over the generated ones")
+	cmd.Flags().StringVar(&valuesOut, "values-out", "", "write the release's values to this `file`")
+	cmd.Flags().BoolVar(&request.PrepareOnly, "prepare-only", false, "make the objects ready for the release, and leave the install to another tool")
+	_ = cmd.MarkFlagRequired("chart") // the flag exists
+	flags.add(cmd)
+	return cmd
+}
+
+func readValues(path string) (json.RawMessage, error) {
+	if path == "" {
+		return nil, nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("--values: %w", err)
+	}
+	defer file.Close()
+	documents, err := yamlfile.Read(path, file, valuesLimit)
+	switch {
+	case err != nil || len(documents) == 0:
+		return nil, err
+	case len(documents) > 1:
+		return nil, fmt.Errorf("%s: values are one document; merge this one into the first", documents[1].Where())
+	}
+	return documents[0].JSON, nil
+}
+
+// helmEnv gives helm the connection flags. They go by environment, where no other user can read a token.
+func (a *app) helmEnv() (env []string) {
+	c := a.connection
+	for name, value := range map[string]string{
+		"KUBECONFIG": *c.KubeConfig, "HELM_KUBECONTEXT": *c.Context, "HELM_KUBEAPISERVER": *c.APIServer, "HELM_KUBETOKEN": *c.BearerToken,
+		"HELM_KUBECAFILE": *c.CAFile, "HELM_KUBETLS_SERVER_NAME": *c.TLSServerName, "HELM_KUBEASUSER": *c.Impersonate,
+		"HELM_KUBEASGROUPS": strings.Join(*c.ImpersonateGroup, ","), "HELM_KUBEINSECURE_SKIP_TLS_VERIFY": strconv.FormatBool(*c.Insecure),
+	} {
+		// Helm's own variables are always set, so that none from the shell points it at another cluster.
+		if value != "" || name != "KUBECONFIG" {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}

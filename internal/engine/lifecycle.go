@@ -1,0 +1,173 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubetend/kubetend/api/v1alpha1"
+	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/baseline"
+	"github.com/kubetend/kubetend/internal/lifecycle"
+	"github.com/kubetend/kubetend/internal/object"
+	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/setting"
+)
+
+// stateOf is the declared state of an add-on, if it can have one.
+func stateOf(a addon.Addon, spec v1alpha1.Spec) v1alpha1.State {
+	if installed, ok := a.(addon.Installed); ok {
+		return installed.Lifecycle(&spec, false).State
+	}
+	return ""
+}
+
+// missing reports whether an add-on that can be installed is not there.
+func missing(a addon.Addon, cluster addon.Cluster) bool {
+	installed, ok := a.(addon.Installed)
+	if !ok {
+		return false
+	}
+	found := installed.Find(cluster)
+	return len(found.Roots) == 0 && found.Elsewhere == ""
+}
+
+// planner reads what moves of whole add-ons need, the first time that one is planned.
+func (p *proposal) planner(ctx context.Context) (*lifecycle.Planner, error) {
+	if p.moves != nil {
+		return p.moves, nil
+	}
+	var err error
+	p.moves, err = lifecycle.Observe(ctx, p.client, p.cluster, addon.Intent{Spec: p.revision.After.Declaration}, installedAddons()...)
+	return p.moves, err
+}
+
+// addMove records a stage that removes, installs or hands over an add-on. move may be nil.
+func (p *proposal) addMove(stage plan.Stage, move *plan.Move) {
+	r := p.revision
+	p.plan.Stages = append(p.plan.Stages, stage)
+	if r.Steps = p.plan.Steps(); move == nil {
+		return
+	}
+	r.Moves[stage.Addon] = *move
+	switch {
+	case move.Kind != plan.Removed:
+		delete(r.After.Removed, stage.Addon)
+	case len(move.Before) > 0:
+		r.After.Removed[stage.Addon] = *move
+	}
+}
+
+func (p *proposal) remove(ctx context.Context, a addon.Installed) error {
+	planner, err := p.planner(ctx)
+	if err != nil {
+		return err
+	}
+	stage, move, err := planner.Remove(a)
+	p.addMove(stage, move)
+	return err
+}
+
+func (p *proposal) removeEKSDefaults(ctx context.Context) error {
+	planner, err := p.planner(ctx)
+	if err == nil {
+		err = planner.ObserveClaims(ctx, p.client)
+	}
+	if err == nil {
+		p.addMove(planner.RemoveEKSDefaults())
+	}
+	return err
+}
+
+// install brings a missing add-on back, from the journal or else from the baseline, with the declared settings already in it.
+func (p *proposal) install(ctx context.Context, a addon.Installed) error {
+	planner, err := p.planner(ctx)
+	if err != nil {
+		return err
+	}
+	removed, journalled := p.revision.Before.Removed[a.Name()]
+	objects, source := removed.Before, "reinstalled from the journal"
+	if !journalled {
+		if objects, err = p.baseline(ctx, a); err != nil {
+			return err
+		}
+		source = "installed from kubetend's baseline"
+	}
+	if err := planner.FetchCounterparts(ctx, p.client, objects); err != nil {
+		return err
+	}
+	unborn := p.cluster
+	if unborn.Snapshot, err = p.cluster.With(objects); err != nil {
+		return err
+	}
+	if unborn.Unborn = true; !journalled {
+		unborn.Holds = map[string][]setting.Hold{}
+	}
+	if err := p.reconcile(a, unborn); err != nil {
+		return err
+	}
+	settings := p.plan.Stages[len(p.plan.Stages)-1]
+	p.plan.Stages = p.plan.Stages[:len(p.plan.Stages)-1]
+	delete(p.revision.Changes, a.Name()) // they go with the objects
+	if objects, err = plan.Simulate(objects, settings.Steps, unborn.Object); err != nil {
+		return err
+	}
+	stage, move, err := planner.Install(a.Name(), a, objects, removed.Kubeadm)
+	stage.Location, stage.Native = source, settings.Native
+	stage.Settings, stage.Refusals = append(stage.Settings, settings.Settings...), append(stage.Refusals, settings.Refusals...)
+	p.addMove(stage, move)
+	return err
+}
+
+// baseline returns the reference objects for this cluster, but for those that are still there: they know it better.
+func (p *proposal) baseline(ctx context.Context, a addon.Installed) ([]*unstructured.Unstructured, error) {
+	params, err := baseline.Discover(ctx, p.client, p.cluster)
+	if err != nil {
+		return nil, err
+	}
+	params.KeepConntrackLimit = true
+	objects, err := baseline.Objects(a.Name(), params)
+	for i, obj := range objects {
+		if live := p.cluster.Object(object.RefOf(obj)); live != nil {
+			objects[i] = object.Manifest(live)
+		}
+	}
+	return objects, err
+}
+
+// reverse plans to take back one move.
+func (p *proposal) reverse(ctx context.Context, name string, move plan.Move) error {
+	planner, err := p.planner(ctx)
+	if err == nil {
+		err = planner.FetchCounterparts(ctx, p.client, slices.Concat(move.Before, move.After))
+	}
+	if err != nil {
+		return err
+	}
+	a, _ := installedNamed(name) // eks-defaults has none
+	var stage plan.Stage
+	switch move.Kind {
+	case plan.Removed:
+		stage, _, err = planner.Install(name, a, move.Before, move.Kubeadm)
+	case plan.Installed:
+		stage, err = planner.Uninstall(name, a, move)
+	case plan.Adopted:
+		stage, err = planner.Unadopt(a, move)
+	default:
+		err = fmt.Errorf("the journal says that %s was %s, which this kubetend does not know; upgrade kubetend", name, move.Kind)
+	}
+	p.addMove(stage, nil)
+	p.revision.Reversed = append(p.revision.Reversed, name)
+	return err
+}
+
+// checkState is verify's check of a declared state.
+func checkState(a addon.Addon, cluster addon.Cluster, declared v1alpha1.State) addon.Check {
+	stored := v1alpha1.Present
+	if missing(a, cluster) {
+		stored = v1alpha1.Absent
+	}
+	return addon.Check{Path: "state", IsDeclared: true, Declared: object.JSON(declared), Stored: object.JSON(stored), Verdict: addon.VerdictOf(stored == declared)}
+}

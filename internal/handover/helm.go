@@ -1,0 +1,78 @@
+// Package handover plans the adoption of a running add-on into a Helm release.
+// kubetend's own executor brings the objects to what the chart renders, so that
+// helm install finds nothing left to change and has nothing to fail on.
+package handover
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/redact"
+)
+
+// Helm runs the user's own helm, 3 or 4, on one chart.
+type Helm struct {
+	// Env points helm at the cluster that kubetend works on.
+	Env            []string
+	Chart, Version string
+}
+
+// chartInfo is the part of Chart.yaml that kubetend reads.
+type chartInfo struct {
+	Name        string            `json:"name"`
+	Version     string            `json:"version"`
+	Annotations map[string]string `json:"annotations"`
+}
+
+func (h Helm) run(ctx context.Context, input []byte, args ...string) ([]byte, error) {
+	if driver := os.Getenv("HELM_DRIVER"); driver != "" && !strings.HasPrefix(driver, "secret") {
+		return nil, fmt.Errorf("HELM_DRIVER is %s, and kubetend can take back only a release that is recorded in Secrets; unset it", driver)
+	}
+	if h.Version != "" {
+		args = append(args, "--version="+h.Version)
+	}
+	var stdout, stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, "helm", args...)
+	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = append(os.Environ(), h.Env...), bytes.NewReader(input), &stdout, &stderr
+	switch err := cmd.Run(); {
+	case errors.Is(err, exec.ErrNotFound):
+		return nil, errors.New("adopt needs helm, version 3.2 or later, on PATH")
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case err != nil:
+		return nil, fmt.Errorf("helm %s: %s", args[0], redact.Text(strings.TrimPrefix(strings.TrimSpace(stderr.String()), "Error: ")))
+	}
+	return stdout.Bytes(), nil
+}
+
+func (h Helm) describe(ctx context.Context) (info chartInfo, err error) {
+	if strings.HasPrefix(h.Chart, "-") {
+		return info, fmt.Errorf("%q is no chart", h.Chart)
+	}
+	text, err := h.run(ctx, nil, "show", "chart", h.Chart)
+	if err == nil {
+		err = yaml.Unmarshal(text, &info)
+	}
+	return info, err
+}
+
+func (h Helm) defaults(ctx context.Context) ([]byte, error) { return h.run(ctx, nil, "show", "values", h.Chart) }
+
+// The chart's hooks are no part of an adoption, and a hook that fails would fail the release.
+func (h Helm) render(ctx context.Context, release plan.Release, values []byte, kubernetes string) ([]byte, error) {
+	return h.run(ctx, values, "template", release.Name, h.Chart, "--namespace", release.Namespace, "--values", "-", "--no-hooks", "--kube-version", kubernetes)
+}
+
+// install passes no flag that would make Helm uninstall on failure.
+func (h Helm) install(ctx context.Context, release plan.Release, values []byte) error {
+	_, err := h.run(ctx, values, "install", release.Name, h.Chart, "--namespace", release.Namespace, "--values", "-", "--no-hooks")
+	return err
+}
