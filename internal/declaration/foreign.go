@@ -24,6 +24,16 @@ func (in *Input) readForeign(docs []document) error {
 	for _, doc := range docs {
 		read, where := in.readerFor(doc)
 		recognised = recognised || read != nil || doc.isKubeadm() || doc.isTalos()
+		if config := doc.talosKubelet(); len(config) > 0 {
+			config["apiVersion"], config["kind"] = kubeletAPIVersion, kubeletKind
+			if err := in.readKubelet(document{doc.Document, config, kubeletAPIVersion, kubeletKind}); err != nil {
+				return err
+			}
+			if read == nil {
+				in.ignore(doc.Where(), "all but the kubelet's configuration")
+				continue
+			}
+		}
 		switch {
 		case doc.isKubelet() && takesKubelet(docs):
 			recognised = true
@@ -103,4 +113,16 @@ func (in *Input) importConfig(doc document, fields object, at string) error {
 
 func (in *Input) importSetting(path string, value json.RawMessage, where string) {
 	in.imported[path], in.origins[join(configPath, path)] = value, where
+}
+
+// talosKubelet returns the KubeletConfiguration fields of a Talos document.
+func (d document) talosKubelet() object {
+	value, _ := lookup(d.root, "machine", "kubelet", "extraConfig")
+	if d.kind == "KubeletConfig" {
+		value = d.root["config"]
+	}
+	if config, ok := value.(object); ok && d.isTalos() {
+		return config
+	}
+	return nil
 }

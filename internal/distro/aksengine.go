@@ -24,8 +24,9 @@ func aksEngine() profile {
 				return plan.Hint{Where: "in /etc/kubernetes/addons/kube-proxy*.yaml on every master", Text: s.flagLines("--")}
 			}
 			return plan.Hint{
-				Where: "in the cluster definition, then rebuild the masters; or in /etc/kubernetes/addons/kube-proxy.yaml on every master",
-				Text:  rendered(render.AKSEngine, s.spec(), render.Options{}),
+				Where: "in the cluster definition; then rebuild the masters",
+				Text: rendered(render.AKSEngine, s.spec(), render.Options{}) +
+					"# Or, as addresses need before 1.18, in /etc/kubernetes/addons/kube-proxy*.yaml on every master:\n" + asYAML(s.Config),
 			}
 		},
 		kubeletSetting: renderedKubelet(render.AKSEngine, "in the cluster definition; then rebuild the nodes"),

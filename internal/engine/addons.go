@@ -1,9 +1,9 @@
 package engine
 
 import (
-	"strings"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/addon"

@@ -1,9 +1,9 @@
 package engine
 
 import (
-	"maps"
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 	"time"
 

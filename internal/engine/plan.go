@@ -9,12 +9,12 @@ import (
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/journal"
+	"github.com/kubetend/kubetend/internal/kube"
+	"github.com/kubetend/kubetend/internal/lifecycle"
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/redact"
 	"github.com/kubetend/kubetend/internal/setting"
-	"github.com/kubetend/kubetend/internal/kube"
-	"github.com/kubetend/kubetend/internal/lifecycle"
 )
 
 // proposal is a plan and the revision that would carry it out.
@@ -22,9 +22,9 @@ type proposal struct {
 	plan     *plan.Plan
 	revision *journal.Revision
 
-	client *kube.Client
+	client  *kube.Client
 	cluster addon.Cluster
-	moves *lifecycle.Planner
+	moves   *lifecycle.Planner
 }
 
 func (e *Engine) newProposal(kind journal.Kind, cluster addon.Cluster, history journal.History) *proposal {

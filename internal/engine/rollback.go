@@ -8,9 +8,9 @@ import (
 
 	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/journal"
+	"github.com/kubetend/kubetend/internal/lifecycle"
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/setting"
-	"github.com/kubetend/kubetend/internal/lifecycle"
 )
 
 // Rollback undoes the last apply or, if to is not nil, all since that revision.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/redact"
-	"github.com/kubetend/kubetend/api/v1alpha1"
 )
 
 // Verification sets declared, stored and running values side by side.

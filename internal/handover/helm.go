@@ -64,7 +64,9 @@ func (h Helm) describe(ctx context.Context) (info chartInfo, err error) {
 	return info, err
 }
 
-func (h Helm) defaults(ctx context.Context) ([]byte, error) { return h.run(ctx, nil, "show", "values", h.Chart) }
+func (h Helm) defaults(ctx context.Context) ([]byte, error) {
+	return h.run(ctx, nil, "show", "values", h.Chart)
+}
 
 // The chart's hooks are no part of an adoption, and a hook that fails would fail the release.
 func (h Helm) render(ctx context.Context, release plan.Release, values []byte, kubernetes string) ([]byte, error) {

@@ -42,12 +42,12 @@ func diff(path Path, before, after any) []Edit {
 	case oldIsMap && freshIsMap, (oldIsMap || freshIsMap) && slices.Contains(sharedMaps, field):
 		keys = slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(fresh))
 		slices.Sort(keys)
-	case itemKeys[field] != "" && (isList(before) || isList(after)) && keepsOrder(before, after, itemKeys[field]):
+	case itemKeys[field] != "" && (isList(before) || isList(after)):
 		var oldOrder, freshOrder []string
 		old, oldOrder = byItem(before, itemKeys[field])
 		fresh, freshOrder = byItem(after, itemKeys[field])
-		// A variable can use only those before it, so there the order must hold both ways.
-		if len(old) < len(oldOrder) || len(fresh) < len(freshOrder) || field == "env" && !appendsSuffice(oldOrder, freshOrder) {
+		// The order must hold both ways: a variable can use only those before it, and any reordering restarts pods.
+		if len(old) < len(oldOrder) || len(fresh) < len(freshOrder) || !appendsSuffice(oldOrder, freshOrder) {
 			return []Edit{{Path: path, From: encode(before), To: encode(after)}}
 		}
 		keys = slices.Concat(oldOrder, slices.DeleteFunc(freshOrder, func(key string) bool { return old[key] != nil }))
@@ -90,27 +90,6 @@ func encode(node any) json.RawMessage {
 		return nil
 	}
 	return JSON(node)
-}
-
-// keepsOrder reports whether editing two lists item by item, which appends, turns each into the other.
-func keepsOrder(before, after any, key string) bool {
-	reaches := func(from, to []string) bool {
-		kept := slices.DeleteFunc(slices.Clone(from), func(item string) bool { return !slices.Contains(to, item) })
-		added := slices.DeleteFunc(slices.Sorted(slices.Values(to)), func(item string) bool { return slices.Contains(from, item) })
-		return slices.Equal(append(kept, added...), to)
-	}
-	old, fresh := itemsOf(before, key), itemsOf(after, key)
-	return reaches(old, fresh) && reaches(fresh, old)
-}
-
-func itemsOf(node any, key string) (items []string) {
-	list, _ := node.([]any)
-	for _, item := range list {
-		mapping, _ := item.(map[string]any)
-		identity, _ := mapping[key].(string)
-		items = append(items, Item(key, identity))
-	}
-	return items
 }
 
 // Holds reports whether value has all that part has, whatever fields the server has filled in besides.

@@ -65,8 +65,8 @@ func TestReadingBackGivesTheSameSettings(t *testing.T) {
 		spec    string
 	}{
 		"kubeadm":         {render.Kubeadm, render.Options{}, settings},
-		"Talos":           {render.Talos, render.Options{}, proxySettings},
-		"Talos documents": {render.Talos, render.Options{TalosDocuments: true}, proxySettings},
+		"Talos":           {render.Talos, render.Options{}, settings},
+		"Talos documents": {render.Talos, render.Options{TalosDocuments: true}, settings},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
