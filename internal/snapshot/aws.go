@@ -11,6 +11,7 @@ import (
 
 	"github.com/kubetend/kubetend/internal/kube"
 	"github.com/kubetend/kubetend/internal/object"
+	"github.com/kubetend/kubetend/internal/plan"
 )
 
 // The API of the VPC CNI's custom networking.
@@ -30,6 +31,37 @@ type AWS struct {
 	Admins []rbacv1.Subject
 	// AuthenticationMode is the EKS cluster's, or "" where AWS was not asked.
 	AuthenticationMode string
+	// Addons holds, by name, what EKS said of each add-on that it was asked about.
+	Addons map[string]EKSAddon
+	// Unknown says why EKS gave no answers. It is nil where it did, and off EKS.
+	Unknown error
+}
+
+// EKSAddon is what EKS knows of an add-on.
+type EKSAddon struct {
+	// Managed is nil for one that is self-managed or missing.
+	Managed *plan.ManagedAddon
+	// Status is EKS's own word, such as ACTIVE. Busy is set while an operation is in progress.
+	Status      string
+	Busy        bool
+	PodIdentity bool
+	// Target is the offered version that the declaration asks for, or "" with TargetFault if there is none.
+	Target      string
+	TargetFault error
+	// Schemas are by version: the present one's and the target's.
+	Schemas map[string]string
+}
+
+// Management says whether EKS manages an add-on, or "" where that is not known.
+func (a AWS) Management(name string) string {
+	switch addon, known := a.Addons[name]; {
+	case !known:
+		return ""
+	case addon.Managed == nil:
+		return "not managed by EKS"
+	default:
+		return "managed by EKS at " + addon.Managed.Version + " (" + addon.Status + ")"
+	}
 }
 
 // FetchENIConfigs adds the ENIConfigs.
