@@ -1,6 +1,6 @@
 export CGO_ENABLED = 0
 
-.PHONY: build install lint demo test test-full bench
+.PHONY: build install lint demo test test-full test-charts bench
 
 build: ## bin/kubetend
 	go build -o bin/kubetend ./cmd/kubetend
@@ -25,3 +25,8 @@ test-full: ## also the long matrices, and older versions of Kubernetes
 bench: ## apply against kubectl's edit, rollout restart and rollout status
 	@test/lab/lab check
 	go test -tags e2e -run '^$$' -bench . -benchtime 1x -timeout 30m ./test/bench
+
+test-charts: ## adoption into the official coredns and aws-vpc-cni charts, found in the folder CHARTS
+	@test -d "$(CHARTS)/coredns" -a -d "$(CHARTS)/aws-vpc-cni" || { echo "usage: make test-charts CHARTS=FOLDER, with the charts coredns and aws-vpc-cni in it" >&2; exit 2; }
+	@test/lab/lab check && test/lab/lab install
+	KUBETEND_CHARTS="$(abspath $(CHARTS))" KUBETEND_FULL=1 go test -tags e2e,charts -count 1 -timeout 30m -run '^TestAdopt' ./test/e2e

@@ -52,7 +52,7 @@ func (c *change) files() map[string]string {
 func (c *change) addSteps() error {
 	newFiles := !maps.Equal(c.site.template.Files(c.cluster.ConfigMaps), c.files())
 	idle := c.cluster.Empty() || c.replicas == 0
-	if !idle && (newFiles && !c.runsAlready() || len(c.Holds) > 0 && len(c.staleNodes()) > 0) {
+	if !idle && !c.runsAlready() && (newFiles || len(c.Holds) > 0 && len(c.staleNodes()) > 0) {
 		c.stamp()
 	}
 	restart := !c.template.Equal(c.site.template)

@@ -1,0 +1,74 @@
+//go:build e2e && linux
+
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/kubetend/kubetend/internal/testenv"
+	"github.com/kubetend/kubetend/test/harness"
+)
+
+const monitorCRD = `
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: %[1]ss.monitoring.coreos.com}
+spec:
+  group: monitoring.coreos.com
+  scope: Namespaced
+  names: {kind: %[2]s, plural: %[1]ss}
+  versions:
+  - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+`
+
+func TestMonitoring(t *testing.T) {
+	lab := borrowProxy(t)
+	const monitors = "monitoring={prometheusOperator: true, labels: {release: prometheus}}"
+	lab.untouched(func() { lab.apply(monitors).Exits(2).Says("render prometheus") })
+	for _, kind := range []string{"PodMonitor", "ServiceMonitor"} {
+		lab.Apply(fmt.Sprintf(monitorCRD, strings.ToLower(kind), kind))
+		lab.Kubectl("wait", "--for=condition=Established", "crd/"+strings.ToLower(kind)+"s.monitoring.coreos.com")
+	}
+	lab.apply(openMetrics, allAtOnce, monitors).Exits(0).Omits("closed to Prometheus")
+
+	lab.step("the monitors select the pods", func(lab proxyLab) {
+		for addon, pods := range map[string]int{"kube-proxy": len(lab.Nodes), "coredns": 2} {
+			selector := lab.Kubectl("get", "podmonitors", "--selector=release=prometheus", "--field-selector=metadata.name=kubetend-"+addon,
+				`-o=go-template={{range .items}}{{range $key, $value := .spec.selector.matchLabels}}{{$key}}={{$value}}{{end}}{{end}}`)
+			selected := lab.Pods(selector)
+			if len(selected) != pods || !strings.HasPrefix(selected[0].Name, addon) {
+				lab.t.Errorf("the monitor of %s selects %d pods by %q", addon, len(selected), selector)
+			}
+		}
+	})
+
+	lab.step("a plain Prometheus has every target up", func(lab proxyLab) {
+		config := lab.Kubetend("render", "prometheus", "--prometheus-kubeconfig", lab.Kubeconfig).Exits(0).Stdout
+		lab.Start(testenv.Tool(lab.t, "prometheus"), "--config.file", harness.File(lab.t, "prometheus.yml", "global: {scrape_interval: 2s}\n"+config),
+			"--storage.tsdb.path", lab.t.TempDir(), "--web.listen-address", "127.0.0.1:9090")
+		harness.Eventually(lab.t, "five targets, all up", func() error {
+			body, err := lab.Get("http://127.0.0.1:9090/api/v1/targets?state=active")
+			if err == nil && (strings.Count(body, `"health":"up"`) != len(lab.Nodes)+2 || strings.Count(body, `"health":`) != len(lab.Nodes)+2) {
+				return errors.New(body)
+			}
+			return err
+		})
+	})
+
+	lab.step("an existing monitor is not duplicated", func(lab proxyLab) {
+		lab.Apply(`
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata: {name: theirs, namespace: default}
+spec:
+  namespaceSelector: {matchNames: [kube-system]}
+  selector: {matchLabels: {k8s-app: kube-dns}}`)
+		lab.apply().Exits(0).Says("ServiceMonitor default/theirs scrapes coredns already")
+		if names := lab.Kubectl("get", "podmonitors", "-o=jsonpath={.items[*].metadata.name}"); names != "kubetend-kube-proxy" {
+			lab.t.Errorf("the PodMonitors are %q", names)
+		}
+	})
+}
