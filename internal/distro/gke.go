@@ -16,16 +16,19 @@ func gke() profile {
 		proxySetting: func(s ProxySettings) plan.Hint {
 			return plan.Hint{Where: "nowhere: GKE has no setting for kube-proxy, and rebuilds its nodes from its own manifest", Text: s.flagLines("# would be --")}
 		},
-		dnsSetting: func(s DNSSettings) plan.Hint {
-			data, zones := map[string]string{}, map[string][]string{}
-			for _, zone := range s.Spec.ForwardZones {
-				zones[zone.Zone] = zone.To
-				data["stubDomains"] = string(object.JSON(zones))
-			}
-			if len(s.Spec.Upstreams) > 0 {
-				data["upstreamNameservers"] = string(object.JSON(s.Spec.Upstreams))
-			}
-			return plan.Hint{Where: "in ConfigMap kube-dns", Text: asYAML(data, "data") + s.beyondForwarding()}
-		},
+		dnsSetting: KubeDNSSetting,
 	}
+}
+
+// KubeDNSSetting returns DNS settings as kube-dns takes them, on any distribution.
+func KubeDNSSetting(s DNSSettings) plan.Hint {
+	data, zones := map[string]string{}, map[string][]string{}
+	for _, zone := range s.Spec.ForwardZones {
+		zones[zone.Zone] = zone.To
+		data["stubDomains"] = string(object.JSON(zones))
+	}
+	if len(s.Spec.Upstreams) > 0 {
+		data["upstreamNameservers"] = string(object.JSON(s.Spec.Upstreams))
+	}
+	return plan.Hint{Where: "in ConfigMap kube-dns", Text: asYAML(data, "data") + s.beyondForwarding()}
 }

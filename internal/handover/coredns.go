@@ -36,7 +36,7 @@ func (v *values) coreDNS(from live) error {
 		}
 		set(v, "service.name", obj.GetName())
 		set(v, "service.clusterIP", service.ClusterIP)
-		set(v, "service.selector", service.Selector)
+		exactly(v, "service.selector", service.Selector)
 		set(v, "service.ipFamilyPolicy", service.IPFamilyPolicy)
 		set(v, "service.annotations", object.Manifest(obj).GetAnnotations())
 		// The chart's main Service has no metrics port; it makes a second Service for that.
@@ -97,7 +97,7 @@ func (v *values) coreDNSFiles(from live, template workload.Template) error {
 func (v *values) coreDNSPods(deployment *appsv1.Deployment, template workload.Template) {
 	container, pod := template.Container(), template.Spec
 	set(v, "deployment.name", deployment.Name)
-	set(v, "deployment.selector", deployment.Spec.Selector)
+	exactly(v, "deployment.selector", deployment.Spec.Selector)
 	set(v, "deployment.dnsPolicy", pod.DNSPolicy)
 	set(v, "replicaCount", deployment.Spec.Replicas)
 	set(v, "rollingUpdate", deployment.Spec.Strategy.RollingUpdate)

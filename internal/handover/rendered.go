@@ -103,7 +103,11 @@ func checkImmutables(current, rendered *unstructured.Unstructured) error {
 func valueFor(current *unstructured.Unstructured, path object.Path) string {
 	switch value := object.Get(current, path); current.GetKind() {
 	case "Deployment":
-		return fmt.Sprintf("; in the official chart that is\n  deployment: {selector: %s}\n  podLabels: %s", value, object.Get(current, path.Child("matchLabels")))
+		text := fmt.Sprintf("; in the official chart that is\n  deployment: {selector: %s}", value)
+		if labels := without(bundle.Field[map[string]string](current, path.Child("matchLabels")...), "k8s-app"); labels != nil {
+			text += fmt.Sprintf("\n  podLabels: %s", object.JSON(labels))
+		}
+		return text
 	case "Service":
 		return fmt.Sprintf("; in the official chart that is\n  service: {clusterIP: %s}", value)
 	}

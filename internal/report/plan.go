@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"fmt"
 	"strings"
 	"time"
@@ -35,16 +36,22 @@ func (p *Printer) stage(distribution string, stage plan.Stage, diffs bool) {
 	for _, s := range stage.Settings {
 		p.setting(s)
 	}
+	// Where a whole workload comes or goes, the settings above do not tell what else is written.
+	moves := slices.ContainsFunc(stage.Objects, func(obj plan.Object) bool {
+		return obj.Action != "update" && (obj.Kind == "DaemonSet" || obj.Kind == "Deployment")
+	})
 	for _, obj := range stage.Objects {
 		if diffs {
 			p.line("  %s %s", obj.Action, obj.Ref)
 			p.diff(obj.Diff)
-		} else if obj.Action != "update" {
+		} else if obj.Action != "update" || moves {
 			p.line("  %ss %s", obj.Action, obj.Ref)
 		}
 	}
-	if len(stage.Steps) > 0 {
+	if len(stage.Steps) > 0 && !moves {
 		p.line("  %s", words("; ", restarts(stage.Restarts), tenure(stage.Lasts)))
+	} else if lasts := tenure(stage.Lasts); lasts != "" && moves {
+		p.line("  %s", lasts)
 	}
 	if stage.Lasts != nil && stage.Lasts.MakeItLast != nil {
 		p.line("  to make it last: %s", stage.Lasts.MakeItLast.Where)

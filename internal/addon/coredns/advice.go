@@ -131,7 +131,15 @@ func (c *change) tenure() *plan.Tenure {
 
 func (c *change) hint(text string) plan.Hint {
 	text = redact.Text(text)
-	return c.cluster.Distribution.DNSSetting(distro.DNSSettings{Spec: cmp.Or(c.Spec.CoreDNS, &v1alpha1.CoreDNS{}), Corefile: text, ChartValues: serverValues(text)})
+	settings := distro.DNSSettings{Spec: cmp.Or(c.Spec.CoreDNS, &v1alpha1.CoreDNS{}), Corefile: text, ChartValues: serverValues(text)}
+	switch c.site.shape {
+	case kubeDNS:
+		return distro.KubeDNSSetting(settings)
+	case corefile:
+		return c.cluster.Distribution.DNSSetting(settings)
+	}
+	// Without the rest of the Corefile, a setting that takes the whole file would break DNS.
+	return plan.Hint{Where: "beside what the Corefile has, wherever the cluster's DNS is installed from", Text: text}
 }
 
 // listNative lists the settings that only their owner can make. One counts as met only when every pod shows it.
