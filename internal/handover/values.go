@@ -12,8 +12,10 @@ import (
 
 	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/addon/coredns"
+	"github.com/kubetend/kubetend/internal/addon/kubeproxy"
 	"github.com/kubetend/kubetend/internal/addon/vpccni"
 	"github.com/kubetend/kubetend/internal/bundle"
+	"github.com/kubetend/kubetend/internal/export"
 	"github.com/kubetend/kubetend/internal/object"
 )
 
@@ -57,6 +59,12 @@ func generate(ctx context.Context, helm Helm, chart chartInfo, name string, from
 	case name == vpccni.Name && chart.Name == "aws-vpc-cni":
 		v.vpcCNI(from)
 		return v, true, nil
+	case name == kubeproxy.Name && chart.Name == "kube-proxy":
+		generated, err := export.KubeProxyValues(from.Cluster, from.objects)
+		if err == nil {
+			err = v.overlay(generated)
+		}
+		return v, true, err
 	}
 	return v, false, nil
 }
