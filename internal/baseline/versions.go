@@ -48,3 +48,12 @@ func coreDNSFor(release *version.Version) string {
 	}
 	return coreDNSSince[i].coreDNS
 }
+
+// CoreDNSVersion is the CoreDNS that kubeadm installs with a Kubernetes version.
+func CoreDNSVersion(kubernetes string) (string, error) {
+	release, err := parseRelease(kubernetes)
+	if err != nil {
+		return "", err
+	}
+	return coreDNSFor(release), nil
+}

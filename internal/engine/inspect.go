@@ -34,6 +34,9 @@ func (e *Engine) Inspect(ctx context.Context, targetMinor int) (*Inspection, err
 	inspection := &Inspection{Distribution: cluster.Distribution, Kubernetes: cluster.Version, Nodes: len(cluster.Nodes), Gaps: append(notes, cluster.Gaps...)}
 	for _, a := range addons() {
 		if report, ok := a.Inspect(cluster, targetMinor); ok {
+			if management := cluster.AWS.Management(report.Name); management != "" {
+				report.Location += "; " + management
+			}
 			inspection.Addons = append(inspection.Addons, report)
 		}
 	}

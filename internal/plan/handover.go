@@ -61,4 +61,6 @@ type Move struct {
 	// Own and Release are an adoption's.
 	Own     *Own     `json:"own,omitempty"`
 	Release *Release `json:"release,omitempty"`
+	// EKS is the management that the move ended or, for an installation, began.
+	EKS *Custody `json:"eks,omitempty"`
 }
