@@ -38,8 +38,8 @@ func (v *values) coreDNS(from live) error {
 		set(v, "service.clusterIP", service.ClusterIP)
 		exactly(v, "service.selector", service.Selector)
 		set(v, "service.ipFamilyPolicy", service.IPFamilyPolicy)
-		set(v, "service.annotations", object.Manifest(obj).GetAnnotations())
-		// The chart's main Service has no metrics port; it makes a second Service for that.
+		// The chart's main Service has no metrics port. It makes a second Service for that, which brings these annotations.
+		set(v, "service.annotations", without(object.Manifest(obj).GetAnnotations(), "prometheus.io/port", "prometheus.io/scrape"))
 		set(v, "prometheus.service.enabled", len(service.Ports) > 2)
 		set(v, "prometheus.service.selector", service.Selector)
 	}
