@@ -5,6 +5,7 @@ package harness
 import (
 	"context"
 	"fmt"
+	"net"
 	"sync"
 	"testing"
 	"time"
@@ -32,6 +33,10 @@ func (l *Lab) Resolve(server, name string) (string, error) {
 		return "", err
 	}
 	defer conn.Close()
+	return exchange(conn, name)
+}
+
+func exchange(conn net.Conn, name string) (string, error) {
 	client := dns.Client{Timeout: lossTimeout}
 	reply, _, err := client.ExchangeWithConn(new(dns.Msg).SetQuestion(dns.Fqdn(name), dns.TypeA), &dns.Conn{Conn: conn})
 	if err != nil {
@@ -68,8 +73,8 @@ func (l *Lab) ServeZone(tb testing.TB) {
 	})
 }
 
-// WithoutDNSOutage runs do while it asks the DNS Service 50 times a second, with
-// no retry. It fails the test if more than two queries are lost, or two in a row.
+// WithoutDNSOutage runs do while it asks the DNS Service 50 times a second, each
+// from a new port and with no retry. It fails the test if more than two queries are lost, or two in a row.
 func (l *Lab) WithoutDNSOutage(tb testing.TB, do func()) {
 	tb.Helper()
 	ctx, stop := context.WithTimeout(context.Background(), Patience)
@@ -81,7 +86,12 @@ func (l *Lab) WithoutDNSOutage(tb testing.TB, do func()) {
 		for ; ctx.Err() == nil; <-ticker.C {
 			result := new(error)
 			results = append(results, result)
-			queries.Go(func() { _, *result = l.Resolve(ClusterDNS, "kubernetes.default.svc.cluster.local") })
+			conn, err := l.Dial(context.Background(), "udp", ClusterDNS)
+			if *result = err; err == nil {
+				// It stays open so that its port is not used again: conntrack would send that query to the same pod, alive or not.
+				tb.Cleanup(func() { _ = conn.Close() })
+				queries.Go(func() { _, *result = exchange(conn, "kubernetes.default.svc.cluster.local") })
+			}
 		}
 	})
 	func() {
