@@ -79,6 +79,9 @@ func findField(dotted string) ([]string, reflect.Type, error) {
 			return nil, nil, fmt.Errorf("%s: an item of a list cannot be set alone; set the whole list, as in list=[a, b]", dotted)
 		case t == configType:
 			return path, t, nil
+		case t.Kind() == reflect.Map && hasFields(t.Elem()):
+			t = t.Elem()
+			continue
 		case t.Kind() == reflect.Map: // a key such as kubernetes.io/os
 			return append(path[:i:i], strings.Join(path[i:], ".")), t.Elem(), nil
 		case !hasFields(t):

@@ -20,6 +20,7 @@ var sets = []struct{ last, set, want string }{
 	{"", "coreDNS.upstreams=[1.1.1.1]", "coreDNS: {upstreams: [1.1.1.1]}"},
 	{"", "coreDNS.upstreams=[::1]:53, 1.1.1.1", "coreDNS: {upstreams: ['[::1]:53', 1.1.1.1]}"},
 	{"", "coreDNS.hosts=[{ip: 10.0.0.1, names: [a]}]", "coreDNS: {hosts: [{ip: 10.0.0.1, names: [a]}]}"},
+	{"", "vpcCNI.customNetworking.subnets.eu-west-1a.id=subnet-0a1b2c3d", "vpcCNI: {customNetworking: {subnets: {eu-west-1a: {id: subnet-0a1b2c3d}}}}"},
 	{"", "rollout.maxUnavailable=10%", "rollout: {maxUnavailable: 10%}"},
 	{"", "rollout.maxUnavailable=2", "rollout: {maxUnavailable: 2}"},
 	{"kubeProxy: {config: {mode: ipvs}}", "kubeProxy={}", "kubeProxy: {}"},

@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
@@ -39,6 +40,10 @@ type draft struct {
 	budget   *policyv1.PodDisruptionBudget
 	// configMaps holds copies, by name, of those that are mounted and of the autoscaler's.
 	configMaps map[string]*corev1.ConfigMap
+	// storedRoles are the cluster's, before any edit.
+	storedRoles []*rbacv1.ClusterRole
+	// target is the tag that a declared version stands for, where kubetend can set it.
+	target string
 }
 
 // Open implements addon.Addon.
@@ -46,7 +51,7 @@ func (Addon) Open(c addon.Cluster) (addon.Draft, error) { return open(c) }
 
 func open(c addon.Cluster) (*draft, error) {
 	s := locate(c)
-	d := &draft{cluster: c, site: s, configMaps: map[string]*corev1.ConfigMap{}, owner: distro.Owner{Name: c.Distribution.Name, Route: plan.Native}}
+	d := &draft{cluster: c, site: s, storedRoles: c.ClusterRoles, configMaps: map[string]*corev1.ConfigMap{}, owner: distro.Owner{Name: c.Distribution.Name, Route: plan.Native}}
 	if d.fileOwner = d.owner; s.shape != corefile {
 		return d, nil
 	}
@@ -86,6 +91,12 @@ func (d *draft) Declare(spec v1alpha1.Spec) ([]setting.Declared, error) {
 		return nil, &addon.Invalid{Path: strings.TrimSuffix(path, ":"), Message: err.Error()}
 	}
 	var declared []setting.Declared
+	// The version goes first, so that the other settings find a migrated Corefile.
+	if want.Version != "" {
+		if declared, err = d.declareVersion(want.Version); err != nil {
+			return nil, &addon.Invalid{Path: field + "." + versionField, Message: err.Error()}
+		}
+	}
 	for _, s := range inFile {
 		declared = append(declared, setting.Declared{Name: s.Name, Value: s.Value})
 	}
@@ -106,6 +117,8 @@ func (d *draft) Route(want setting.Declared) plan.Route {
 	switch {
 	case d.owner.Route == plan.Native:
 		return plan.Native
+	case isMigration(want.Name):
+		return d.routeOfMigration(want.Name)
 	case want.Name == autoscale:
 		return d.routeOf(d.cluster.ConfigMap(d.site.autoscaler), plan.Hook)
 	case want.Name == workload.DisruptionBudget:
@@ -136,6 +149,8 @@ func (d *draft) Read(name string) (setting.State, error) {
 	switch {
 	case d.site.shape != corefile:
 		return setting.State{}, nil
+	case isMigration(name):
+		return d.readMigration(name)
 	case name == autoscale:
 		return d.readAutoscaler(), nil
 	case name == workload.Replicas:
@@ -156,6 +171,8 @@ func (d *draft) Write(name string, state setting.State) error {
 	switch {
 	case d.site.shape != corefile:
 		return errors.New(d.site.why)
+	case isMigration(name):
+		return d.writeMigration(name, state)
 	case name == autoscale:
 		return d.writeAutoscaler(state)
 	case name == workload.Replicas:

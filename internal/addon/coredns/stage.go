@@ -41,6 +41,7 @@ func (d *draft) Stage(intent addon.Intent) (plan.Stage, error) {
 	if err := c.addSteps(); err != nil {
 		return c.stage, err
 	}
+	c.addUpgradeSteps()
 	c.advise()
 	return c.stage, nil
 }

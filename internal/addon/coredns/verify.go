@@ -34,7 +34,9 @@ func (d *draft) Verify(declared []setting.Declared) ([]addon.Check, error) {
 	return checks, nil
 }
 
-func inFile(name string) bool { return !workload.Is(name) && name != autoscale }
+func inFile(name string) bool {
+	return !workload.Is(name) && name != autoscale && name != versionField && !isMigration(name)
+}
 
 func (d *draft) check(want setting.Declared) (addon.Check, error) {
 	check := addon.Check{Path: want.Name, IsDeclared: true, Declared: want.Value}
@@ -48,7 +50,7 @@ func (d *draft) check(want setting.Declared) (addon.Check, error) {
 	stored, err := d.Read(want.Name)
 	check.Stored, check.Verdict = stored.Value, addon.VerdictOf(object.Equal(stored.Value, want.Value))
 	switch {
-	case d.cluster.Empty() || want.Name == workload.DisruptionBudget:
+	case d.cluster.Empty() || want.Name == workload.DisruptionBudget || isMigration(want.Name):
 	case want.Name == workload.Replicas:
 		ready := object.JSON(d.site.deployment.Status.ReadyReplicas)
 		check.See("all", ready, "", addon.VerdictOf(object.Equal(ready, want.Value)))

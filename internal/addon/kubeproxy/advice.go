@@ -33,6 +33,7 @@ func (c *change) advise() {
 	for _, other := range c.site.others {
 		c.warn("%s; it is not changed", other)
 	}
+	c.adviseOnVersion()
 	c.adviseOnFaults()
 	c.adviseOnFields()
 	c.adviseOnCoverage()

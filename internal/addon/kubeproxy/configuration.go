@@ -29,6 +29,8 @@ type configuration struct {
 	Minor    int    `json:"minor"`
 	// Logging lists the logging fields to compare; flags usually override the rest.
 	Logging []string `json:"logging,omitempty"`
+	// Version is the tag that the process's own version must agree with, if one is declared.
+	Version string `json:"version,omitempty"`
 	// SkipHealth is set where the health port failed on every node beforehand.
 	SkipHealth bool `json:"skipHealth,omitempty"`
 }

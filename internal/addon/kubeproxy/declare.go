@@ -33,6 +33,13 @@ func (d *draft) Declare(spec v1alpha1.Spec) ([]setting.Declared, error) {
 		return nil, invalid("config", err.Error())
 	}
 	var declared []setting.Declared
+	// The version goes first, so that the other settings are written in its terms.
+	if want.Version != "" {
+		if declared, err = d.declareVersion(want.Version); err != nil {
+			return nil, invalid(versionField, err.Error())
+		}
+	}
+	addPorts(config)
 	if d.migrating = want.ConfigSource == v1alpha1.ConfigSourceConfigMap; d.migrating {
 		declared = append(declared, setting.Declared{Name: configSource, Value: object.JSON(want.ConfigSource), Sticky: true})
 	}
@@ -45,11 +52,20 @@ func (d *draft) Declare(spec v1alpha1.Spec) ([]setting.Declared, error) {
 	for _, path := range want.Unset {
 		declared = append(declared, setting.Declared{Name: configPrefix + path})
 	}
-	minor := d.minor()
+	minor := cmp.Or(minorOf(d.target), d.minor())
 	if want.Workload != nil && want.Workload.Image != "" {
 		minor = minorOf(workload.Tag(want.Workload.Image))
 	}
 	return append(declared, workload.Settings(want.Workload)...), errors.Join(d.checkConfig(config, want.Unset, minor), d.checkUnset(want.Unset))
+}
+
+// addPorts completes a bare address, which some versions reject.
+func addPorts(config schema.Config) {
+	for _, path := range []string{metricsAddress, healthAddress} {
+		if host := config.Text(path); net.ParseIP(host) != nil {
+			config[path] = object.JSON(listener{host, listenerOf(schema.Effective(nil, 0).Text(path)).port}.String())
+		}
+	}
 }
 
 func modeFirst(path string) string {

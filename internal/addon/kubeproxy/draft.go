@@ -32,6 +32,8 @@ type draft struct {
 	file *string
 	// migrating is set once the declaration is known to ask for a file.
 	migrating bool
+	// target is the tag that a declared version stands for.
+	target string
 }
 
 // Open implements addon.Addon.
@@ -119,11 +121,14 @@ func (d *draft) Route(want setting.Declared) plan.Route {
 // Read implements setting.Store.
 func (d *draft) Read(name string) (setting.State, error) {
 	path := strings.TrimPrefix(name, configPrefix)
+	minor, isObsolete := obsoleteMinor(name)
 	switch {
 	case workload.Is(name) && d.template.PodTemplateSpec != nil:
 		return d.template.Read(name)
 	case !d.beforeKnown:
 		return setting.State{}, nil
+	case isObsolete:
+		return d.readObsolete(minor)
 	case name == configSource && d.file != nil:
 		return setting.State{Value: object.JSON("ConfigMap")}, nil
 	case name == configSource:
@@ -139,9 +144,14 @@ func (d *draft) Read(name string) (setting.State, error) {
 // Write implements setting.Store.
 func (d *draft) Write(name string, state setting.State) error {
 	path := strings.TrimPrefix(name, configPrefix)
+	minor, isObsolete := obsoleteMinor(name)
 	switch {
 	case workload.Is(name):
 		return d.template.Write(name, state)
+	case isObsolete && state.Value == nil:
+		return d.dropObsolete(minor)
+	case isObsolete:
+		return d.restoreObsolete(minor, state.Source)
 	case name == configSource && state.Value != nil:
 		return d.migrate()
 	case name == configSource:

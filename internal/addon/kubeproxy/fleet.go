@@ -38,7 +38,7 @@ func (c *change) survey() fleet {
 			if mode := f.running.Text("mode"); !slices.Contains(f.modes, mode) {
 				f.modes = append(f.modes, mode)
 			}
-			if len(c.after.differences(snapshot.Named(c.cluster.Pods, reading.Pod), reading.Values)) > 0 {
+			if len(c.after.differences(snapshot.Named(c.cluster.Pods, reading.Pod), reading.Values)) > 0 || c.behind(reading) {
 				f.stale = append(f.stale, node)
 			}
 		}

@@ -106,10 +106,7 @@ func (in *inspection) findSkew(targetMinor int) {
 		in.Find("version-unknown", addon.Info, "the image's tag names no version, so checks by version are skipped", "give the image a tag such as v1.34.3 beside its digest")
 		return
 	}
-	allowed := 3
-	if own < 25 {
-		allowed = 2
-	}
+	allowed := allowedSkew(own)
 	const fix = "bring kube-proxy's image to the control plane's version"
 	if server := minorOf(in.cluster.Version); server != 0 && (own > server || server-own > allowed) {
 		in.Find("version-skew", addon.Warning, fmt.Sprintf("kube-proxy 1.%d is not supported with API server 1.%d: it may be up to %d minors older, never newer", own, server, allowed), fix)
@@ -117,13 +114,7 @@ func (in *inspection) findSkew(targetMinor int) {
 	if targetMinor-own > allowed {
 		in.Find("version-skew", addon.Warning, fmt.Sprintf("at 1.%d: kube-proxy 1.%d is more than %d minors behind", targetMinor, own, allowed), "upgrade kube-proxy along the way")
 	}
-	var far []string
-	for _, node := range in.cluster.Nodes {
-		if kubelet := minorOf(node.Status.NodeInfo.KubeletVersion); kubelet != 0 && max(own-kubelet, kubelet-own) > allowed {
-			far = append(far, node.Name)
-		}
-	}
-	if len(far) > 0 {
+	if far := farKubelets(in.cluster, own); len(far) > 0 {
 		in.Find("version-skew", addon.Warning, fmt.Sprintf("kube-proxy 1.%d is more than %d minors from the kubelet on %s", own, allowed, addon.Some(far)), "upgrade whichever is older")
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/addon/kubeproxy/schema"
 	"github.com/kubetend/kubetend/internal/kube"
+	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/probe"
 	"github.com/kubetend/kubetend/internal/snapshot"
 )
@@ -84,7 +85,11 @@ func (d *draft) read(ctx context.Context, client *kube.Client, pod *corev1.Pod, 
 		}
 		p.offNode = true
 	}
-	if err := p.synced(ctx, listenerOf(values.Text(metricsAddress))); err != nil {
+	err = p.synced(ctx, listenerOf(values.Text(metricsAddress)))
+	if p.build != "" {
+		values[buildInfo] = object.JSON(p.build)
+	}
+	if err != nil {
 		if !errors.Is(err, errOtherProcess) {
 			reading.Values = values
 		}

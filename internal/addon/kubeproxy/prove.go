@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/common/model"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/addon/kubeproxy/schema"
 	"github.com/kubetend/kubetend/internal/kube"
 	"github.com/kubetend/kubetend/internal/object"
@@ -32,6 +33,8 @@ type process struct {
 	tunnel    *probe.Tunnel
 	// offNode is set where the port-forward is of no use.
 	offNode bool
+	// build is the version that it has named in its metrics.
+	build string
 }
 
 func newProcess(client *kube.Client, pod *corev1.Pod, container string) *process {
@@ -70,6 +73,10 @@ func (p *process) prove(ctx context.Context, expect configuration) (probe.Eviden
 	if errors.Is(syncErr, errOtherProcess) {
 		return probe.Evidence{}, syncErr
 	}
+	version := sameBuild(expect.Version, p.build)
+	if version == addon.Differs {
+		return probe.Evidence{}, probe.Disprove("its image is tagged %s, but the process is %s", expect.Version, p.build)
+	}
 	if paths := expect.differences(p.pod, running); len(paths) > 0 {
 		return probe.Evidence{}, probe.Disprove("it runs %s: %s, not %s", paths[0], setting.Show(running[paths[0]]), setting.Show(want[paths[0]]))
 	}
@@ -82,6 +89,9 @@ func (p *process) prove(ctx context.Context, expect configuration) (probe.Eviden
 		}
 	}
 	evidence := probe.Evidence{Summary: "running the expected values, rules synced"}
+	if version == addon.Matches {
+		evidence.Summary = "version " + p.build + ", " + evidence.Summary
+	}
 	if metrics.loopback() || !p.pod.Spec.HostNetwork {
 		return evidence, nil
 	}
@@ -147,6 +157,13 @@ func (p *process) synced(ctx context.Context, metrics listener) error {
 	slack := 2*time.Second + time.Since(started).Abs()/100
 	if born := latest("process_start_time_seconds"); born > 0 && time.Unix(int64(born), 0).Before(started.Add(-slack)) {
 		return errOtherProcess
+	}
+	for _, metric := range families[buildInfo].GetMetric() {
+		for _, label := range metric.GetLabel() {
+			if label.GetName() == "git_version" || label.GetName() == "gitVersion" {
+				p.build = label.GetValue()
+			}
+		}
 	}
 	// Versions before 1.15 lack the gauge, and count their syncs under a name that is gone since.
 	oldSyncs := families["kubeproxy_sync_proxy_rules_latency_microseconds"].GetMetric()

@@ -55,6 +55,9 @@ func (d *draft) Stage(intent addon.Intent) (plan.Stage, error) {
 			c.after.Logging = append(c.after.Logging, path)
 		}
 	}
+	if tag := workload.Tag(c.template.Container().Image); tag == c.target {
+		c.after.Version = tag
+	}
 	c.nodes = c.survey()
 	if err := c.addSteps(); err != nil {
 		return c.stage, err
@@ -112,7 +115,7 @@ func (c *change) addSteps() error {
 		c.writeOnly()
 		err = c.restartStale()
 	}
-	if why := addon.AllUnreachable(c.cluster.Readings[Name]); why != "" && (len(c.Holds) > 0 || len(c.stage.Steps) > 0) {
+	if why := addon.AllUnreachable(c.cluster.Readings[Name]); why != "" && (len(c.Holds) > 0 || len(c.stage.Steps) > 0 || c.after.Version != "") {
 		c.stage.Needs = append(c.stage.Needs, plan.Need{Flag: plan.Unproven, Why: "kube-proxy cannot be asked what it runs: " + why})
 	}
 	if c.oldFile != nil && c.newFile != nil && c.oldFile.Name != c.newFile.Name {
@@ -221,7 +224,7 @@ func (c *change) restartStale() error {
 	if pods == 0 && len(c.nodes.running) == 0 && addon.AllUnreachable(c.cluster.Readings[Name]) == "" {
 		pods = len(c.nodes.Broken)
 	}
-	if pods == 0 || len(c.Holds) == 0 && len(c.Changes) == 0 {
+	if pods == 0 || len(c.Holds) == 0 && len(c.Changes) == 0 && c.after.Version == "" {
 		return nil
 	}
 	// The stored file cannot be taken back, so one that no node has proven is rehearsed.

@@ -22,6 +22,9 @@ func (d *draft) Verify(declared []setting.Declared) ([]addon.Check, error) {
 	for _, want := range declared {
 		checks = append(checks, d.check(want, true))
 	}
+	if d.target != "" && d.template.PodTemplateSpec != nil {
+		checks = append(checks, d.checkVersion())
+	}
 	if !d.beforeKnown || d.site.shape == dormant {
 		return checks, nil
 	}
@@ -48,6 +51,13 @@ func (d *draft) Verify(declared []setting.Declared) ([]addon.Check, error) {
 func (d *draft) check(want setting.Declared, isDeclared bool) addon.Check {
 	if workload.Is(want.Name) && d.template.PodTemplateSpec != nil {
 		return d.site.template.Check(want, d.site.pods)
+	}
+	if want.Name == versionField {
+		return d.checkVersion()
+	}
+	if minor, ok := obsoleteMinor(want.Name); ok {
+		stored, _ := d.readObsolete(minor) // Declare has read it
+		return addon.Check{Path: want.Name, IsDeclared: true, Stored: stored.Value, Verdict: addon.VerdictOf(stored.Value == nil)}
 	}
 	check := addon.Check{Path: want.Name, IsDeclared: isDeclared, StoredUnknown: !d.beforeKnown, Verdict: addon.Matches}
 	if isDeclared {

@@ -67,7 +67,13 @@ func (c *checker) value(field Field, value json.RawMessage) {
 	_, typed := field.kind.canonical(value)
 	// Unlike every other type, a plain duration does not decode from null.
 	if !typed || isNull(value) && field.kind == duration && !field.keepsZero {
-		c.add(path, WrongType, true, fmt.Sprintf("cannot be %s", value), "give "+kinds[field.kind].description)
+		fix := "give " + kinds[field.kind].description
+		if inner := json.RawMessage(decoded[string](value)); len(inner) > 0 && !isNull(inner) {
+			if _, fits := field.kind.canonical(inner); fits {
+				fix = "remove the quotes"
+			}
+		}
+		c.add(path, WrongType, true, fmt.Sprintf("cannot be %s", value), fix)
 		return
 	}
 	if name, isGate := strings.CutPrefix(path, gatePrefix); isGate {
