@@ -32,10 +32,10 @@ func (l proxyLab) wantBuild(version string) {
 func TestUpgradeProxy(t *testing.T) {
 	lab, older := borrowProxy(t), olderProxy[harness.Minor()]
 	lab.Script("image", "kube-proxy", older)
-	lab.editByHand("kube-proxy", "config.conf", closedLine, "metricsBindAddress: 0.0.0.0:10249 # for Prometheus")
+	lab.editByHand("kube-proxy", "config.conf", closedLine, "metricsBindAddress: 0.0.0.0:10249 # for Prometheus\nfeatureGates:\n  APIResponseCompression: true")
 	custom := lab.storedFile()
 	if lab.Minor() == 34 { // which refuses to start with this gate
-		lab.editByHand("kube-proxy", "config.conf", "kind: KubeProxy", "featureGates:\n  ElasticIndexedJob: true\nkind: KubeProxy")
+		lab.editByHand("kube-proxy", "config.conf", "featureGates:", "featureGates:\n  ElasticIndexedJob: true")
 	}
 	lab.Kubectl("patch", "daemonset", "kube-proxy", "-p", `{"spec":{"updateStrategy":{"rollingUpdate":{"maxUnavailable":"100%"}}}}`)
 	lab.runImage("daemonset/kube-proxy", "kube-proxy", "registry.k8s.io/kube-proxy:v"+older)
