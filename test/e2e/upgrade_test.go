@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -90,6 +91,9 @@ func TestUpgradeDNS(t *testing.T) {
 	lab.Script("image", "coredns", "1.8.4")
 	stock := lab.Deployment("coredns").Spec.Template.Spec.Containers[0].Image
 	lab.editByHand("coredns", "Corefile", ".:53 {", "# ours\nconsul:53 {\n    forward . "+harness.ZoneServer+"\n}\n.:53 {")
+	if newer := regexp.MustCompile(`(?m)(^ +disable .*\n)+`).FindString(lab.corefile()); newer != "" {
+		lab.editByHand("coredns", "Corefile", newer, "") // options of cache that 1.8.4 lacks
+	}
 	custom := lab.corefile()
 	lab.runImage("deployment/coredns", "coredns", "registry.k8s.io/coredns/coredns:v1.8.4")
 	lab.wantDNSBuild("1.8.4")
