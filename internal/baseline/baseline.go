@@ -32,6 +32,9 @@ const (
 	defaultDomain      = "cluster.local"
 )
 
+// UpstreamImages explains the images of the EKS layout.
+const UpstreamImages = "the baseline names upstream images, since the tags of EKS's own builds cannot be derived from a version"
+
 // Params are a cluster's own values.
 type Params struct {
 	// Kubernetes is a version such as v1.34.3. A vendor's suffix is ignored.

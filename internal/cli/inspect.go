@@ -11,6 +11,7 @@ import (
 
 func (a *app) inspect() *cobra.Command {
 	var from, target string
+	var diffBaseline bool
 	cmd := &cobra.Command{
 		Use:   "inspect",
 		Short: "Show each add-on's version, where it is configured, its owner and its faults",
@@ -18,6 +19,7 @@ func (a *app) inspect() *cobra.Command {
 		Example: a.examples(
 			"Look at the current cluster", "inspect",
 			"Find what an upgrade would break", "inspect --target-version 1.35",
+			"See what was changed since the add-ons were installed", "inspect --diff-baseline",
 			"Look at a dump", "inspect --from dump.yaml"),
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -33,7 +35,11 @@ func (a *app) inspect() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			inspection, err := e.Inspect(cmd.Context(), minor)
+			inspect := e.Inspect
+			if diffBaseline {
+				inspect = e.InspectAgainstBaselines
+			}
+			inspection, err := inspect(cmd.Context(), minor)
 			if err != nil {
 				return err
 			}
@@ -42,5 +48,6 @@ func (a *app) inspect() *cobra.Command {
 	}
 	addFrom(cmd, &from)
 	cmd.Flags().StringVar(&target, "target-version", "", "also say what will break at this Kubernetes `version`")
+	cmd.Flags().BoolVar(&diffBaseline, "diff-baseline", false, "also show how kube-proxy and CoreDNS differ from the reference manifests")
 	return cmd
 }

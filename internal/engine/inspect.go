@@ -6,6 +6,7 @@ import (
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/baseline"
 	"github.com/kubetend/kubetend/internal/distro"
 )
 
@@ -17,12 +18,23 @@ type Inspection struct {
 	Addons       []addon.Report      `json:"addons"`
 	// Findings are those of no one add-on.
 	Findings []addon.Finding `json:"findings,omitempty"`
+	// Baselines says how the add-ons differ from the reference manifests, if that was asked.
+	Baselines []baseline.Comparison `json:"baselines,omitempty"`
 	// Gaps says what could not be seen.
 	Gaps []string `json:"gaps,omitempty"`
 }
 
 // Inspect describes the cluster. targetMinor is a Kubernetes minor version to check against, or 0.
 func (e *Engine) Inspect(ctx context.Context, targetMinor int) (*Inspection, error) {
+	return e.inspect(ctx, targetMinor, false)
+}
+
+// InspectAgainstBaselines is Inspect, and also compares the add-ons with their baselines. That reads all RBAC objects.
+func (e *Engine) InspectAgainstBaselines(ctx context.Context, targetMinor int) (*Inspection, error) {
+	return e.inspect(ctx, targetMinor, true)
+}
+
+func (e *Engine) inspect(ctx context.Context, targetMinor int, compare bool) (*Inspection, error) {
 	history, notes, err := e.historyIfAllowed(ctx)
 	if err != nil {
 		return nil, err
@@ -46,6 +58,11 @@ func (e *Engine) Inspect(ctx context.Context, targetMinor int) (*Inspection, err
 			Message: fmt.Sprintf("revision %d by %s is unfinished", unfinished.Number, unfinished.By),
 			Fix:     "unless it is still running, apply the same declaration to finish it, or kubetend rollback to undo it",
 		})
+	}
+	if compare {
+		if inspection.Baselines, err = e.compareWithBaselines(ctx, cluster); err != nil {
+			return nil, err
+		}
 	}
 	return inspection, nil
 }

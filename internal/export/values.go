@@ -1,4 +1,3 @@
-// Package export writes a live add-on as a kustomization or a chart, and as values for charts/kube-proxy.
 package export
 
 import (

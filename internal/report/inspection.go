@@ -1,12 +1,15 @@
 package report
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/fatih/color"
 
 	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/baseline"
 	"github.com/kubetend/kubetend/internal/engine"
+	"github.com/kubetend/kubetend/internal/object"
 )
 
 // Inspection prints the distribution and each add-on.
@@ -41,12 +44,58 @@ func (p *Printer) Inspection(i *engine.Inspection) {
 		}
 		p.findings(report.Findings)
 	}
+	for _, comparison := range i.Baselines {
+		p.comparison(comparison)
+	}
 	if len(i.Gaps) > 0 {
 		p.line("")
 	}
 	for _, gap := range i.Gaps {
 		p.line("note: %s", gap)
 	}
+}
+
+func (p *Printer) comparison(c baseline.Comparison) {
+	if c.Skipped != "" {
+		p.line("\n%s: %s", p.paint(color.Bold, c.Addon+" is not compared with a baseline"), clean(c.Skipped))
+		return
+	}
+	p.line("\n%s (Kubernetes %s, %s layout; baseline -> live)", p.paint(color.Bold, c.Addon+" against its baseline"), c.Kubernetes, c.Layout)
+	if len(c.Missing)+len(c.Extra)+len(c.Differences) == 0 {
+		p.line("  no differences")
+	}
+	for _, ref := range c.Missing {
+		p.line("  - %s is missing", ref)
+	}
+	for _, ref := range c.Extra {
+		p.line("  + %s is not in the baseline", ref)
+	}
+	heading := ""
+	for _, d := range c.Differences {
+		if next := words(", key ", d.Object.String(), d.File); next != heading {
+			heading = next
+			p.line("  %s", heading)
+		}
+		if d.Diff != "" {
+			p.block("    ", clean(d.Diff))
+		} else {
+			p.line("    ~ %s: %s -> %s", clean(d.Path), cmp.Or(string(d.Baseline), "(unset)"), cmp.Or(string(d.Live), "(unset)"))
+		}
+	}
+	if len(c.Unseen) > 0 {
+		p.line("  note: not in the dump, so not compared: %s", refList(c.Unseen))
+	}
+	for _, note := range c.Notes {
+		p.line("  note: %s", note)
+	}
+}
+
+func refList(refs []object.Ref) string {
+	names := make([]string, len(refs))
+	for i, ref := range refs {
+		names[i] = ref.String()
+	}
+	return strings.Join(names, ", ")
 }
 
 func (p *Printer) findings(findings []addon.Finding) {

@@ -38,7 +38,7 @@ var (
 	// A port's protocol stays: DNS has two ports of one number.
 	containerDefaults = []fallback{
 		{"terminationMessagePath", `"/dev/termination-log"`}, {"terminationMessagePolicy", `"File"`},
-		{"resources", "{}"}, {"env.valueFrom.fieldRef.apiVersion", `"v1"`},
+		{"resources", "{}"}, {"volumeMounts.readOnly", "false"},
 	}
 	probeDefaults = []fallback{
 		{"timeoutSeconds", "1"}, {"periodSeconds", "10"}, {"successThreshold", "1"}, {"failureThreshold", "3"}, {"httpGet.scheme", `"HTTP"`},
@@ -57,6 +57,9 @@ func dropWorkloadDefaults(u *unstructured.Unstructured) {
 		delete(pod, "serviceAccount")
 		for _, container := range append(below(pod, "containers"), below(pod, "initContainers")...) {
 			drop(container, containerDefaults)
+			for _, reference := range below(container, "env", "valueFrom", "fieldRef") {
+				spellOut(reference, "apiVersion", "v1")
+			}
 			if image, _ := container["image"].(string); container["imagePullPolicy"] == PullPolicy(image) {
 				delete(container, "imagePullPolicy")
 			}
@@ -75,6 +78,13 @@ func PullPolicy(image string) string {
 		return "Always"
 	}
 	return "IfNotPresent"
+}
+
+// spellOut is for a default inside a value that server-side apply compares whole, where leaving it out is a conflict.
+func spellOut(node map[string]any, field, value string) {
+	if node[field] == nil {
+		node[field] = value
+	}
 }
 
 func drop(node map[string]any, fallbacks []fallback) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubetend/kubetend/internal/bundle"
@@ -47,6 +48,12 @@ func Object(obj *unstructured.Unstructured) *unstructured.Unstructured {
 		dropServiceDefaults(u)
 	case "ServiceAccount":
 		dropTokens(u)
+	case "RoleBinding", "ClusterRoleBinding":
+		for _, subject := range below(u.Object, "subjects") {
+			if subject["kind"] != rbacv1.ServiceAccountKind {
+				spellOut(subject, "apiGroup", rbacv1.GroupName)
+			}
+		}
 	}
 	return u
 }

@@ -1,0 +1,45 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/kubetend/kubetend/api/v1alpha1"
+	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/bundle"
+	"github.com/kubetend/kubetend/internal/export"
+)
+
+// Export returns the files that reproduce a live add-on.
+func (e *Engine) Export(ctx context.Context, name string, format export.Format) (*export.Result, error) {
+	a, err := installedNamed(name)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.connect(ctx); err != nil {
+		return nil, err
+	}
+	cluster, err := e.observe(ctx, []addon.Addon{a}, v1alpha1.Spec{}, nil)
+	if err != nil {
+		return nil, err
+	}
+	found := a.Find(cluster)
+	if len(found.Roots) == 0 {
+		return nil, fmt.Errorf("nothing to export: %s; see what runs with kubetend inspect", cmp.Or(found.Elsewhere, "no "+name+" is seen"))
+	}
+	if e.Client != nil {
+		if err := cluster.FetchInventory(ctx, e.Client); err != nil {
+			return nil, e.Client.Explain(err)
+		}
+		for _, root := range found.Roots {
+			if _, err := cluster.FetchObject(ctx, e.Client, root); err != nil {
+				return nil, e.Client.Explain(err)
+			}
+		}
+	}
+	if cluster.Object(found.Roots[0]) == nil {
+		return nil, fmt.Errorf("%s went away while it was being read; try again", found.Roots[0])
+	}
+	return export.Addon(name, format, found, bundle.Collect(cluster.Snapshot, found.Roots...))
+}
