@@ -100,6 +100,7 @@ Exit codes:
 	complete(root, "context", a.completeContexts)
 	root.AddCommand(a.inspect(), a.plan(), a.apply(), a.verify(), a.history(), a.rollback(), a.bare(), a.adopt(), a.version())
 	root.AddCommand(a.render())
+	root.AddCommand(a.export(), a.baseline())
 	return root
 }
 
