@@ -14,6 +14,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
+	"github.com/kubetend/kubetend/internal/managed"
 	"github.com/kubetend/kubetend/internal/report"
 )
 
@@ -34,6 +35,7 @@ type app struct {
 	// name is how the user calls the program.
 	name       string
 	connection *genericclioptions.ConfigFlags
+	aws        managed.Access
 	output     string
 	exitCode   int
 }
@@ -95,6 +97,7 @@ Exit codes:
 	// The add-ons have their namespace, and nothing is cached.
 	a.connection.Namespace, a.connection.CacheDir = nil, nil
 	a.connection.AddFlags(root.PersistentFlags())
+	a.addAWSFlags(root)
 	root.PersistentFlags().StringVarP(&a.output, "output", "o", "", "print the result as json or yaml")
 	complete(root, "output", cobra.FixedCompletions([]string{"json", "yaml"}, cobra.ShellCompDirectiveNoFileComp))
 	complete(root, "context", a.completeContexts)

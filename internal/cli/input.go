@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -72,7 +74,21 @@ func (a *app) engine(from string) (*engine.Engine, error) {
 		return nil, fmt.Errorf("read the kubeconfig: %w", err)
 	}
 	client, err := kube.Connect(config)
-	return &engine.Engine{Client: client}, err
+	access := a.aws
+	if access.Entry = *a.connection.ClusterName; access.Entry == "" {
+		access.Entry = cmp.Or(raw.Contexts[cmp.Or(*a.connection.Context, raw.CurrentContext)], &clientcmdapi.Context{}).Cluster
+	}
+	return &engine.Engine{Client: client, AWS: access}, err
+}
+
+func (a *app) addAWSFlags(root *cobra.Command) {
+	flags, target := root.PersistentFlags(), &a.aws.Override
+	flags.StringVar(&target.Cluster, "eks-cluster", "", "the cluster's `name` in EKS, if not the kubeconfig's")
+	flags.StringVar(&target.Region, "aws-region", "", "the cluster's AWS `region`, if not the kubeconfig's")
+	flags.StringVar(&target.Profile, "aws-profile", "", "the AWS `profile` to use, if not the kubeconfig's")
+	flags.StringVar(&target.RoleARN, "aws-role", "", "the `ARN` of a role to assume, if not the kubeconfig's")
+	flags.DurationVar(&a.aws.Timeout, "aws-timeout", 15*time.Minute, "how long one operation of EKS may take")
+	flags.BoolVar(&a.aws.Off, "no-aws", false, "on EKS, make no call to AWS and edit the objects directly")
 }
 
 func complete(cmd *cobra.Command, flag string, with cobra.CompletionFunc) {

@@ -65,7 +65,8 @@ func (c *Client) Addon(ctx context.Context, name string) (*Addon, error) {
 	return addon, nil
 }
 
-func (a *Addon) busy() bool {
+// Busy reports whether an operation is in progress.
+func (a *Addon) Busy() bool {
 	return a != nil && (a.Status == types.AddonStatusCreating || a.Status == types.AddonStatusUpdating || a.Status == types.AddonStatusDeleting)
 }
 
@@ -89,7 +90,7 @@ func (c *Client) poll(ctx context.Context, look func() (done bool, err error)) (
 func (c *Client) whenIdle(ctx context.Context, name string, act func(*Addon) error) error {
 	done, err := c.poll(ctx, func() (bool, error) {
 		addon, err := c.Addon(ctx, name)
-		if err != nil || addon.busy() {
+		if err != nil || addon.Busy() {
 			return false, err
 		}
 		if err := act(addon); !hasCode(err, inUse) {
@@ -107,7 +108,7 @@ func (c *Client) whenIdle(ctx context.Context, name string, act func(*Addon) err
 func (c *Client) settled(ctx context.Context, name string) (addon *Addon, err error) {
 	done, err := c.poll(ctx, func() (bool, error) {
 		addon, err = c.Addon(ctx, name)
-		return err == nil && !addon.busy(), err
+		return err == nil && !addon.Busy(), err
 	})
 	if !done && err == nil {
 		return nil, fmt.Errorf("%w: %s is still %s after %s; run again to go on waiting", ErrTimeout, name, addon.Status, c.options.Timeout)

@@ -51,6 +51,18 @@ type Client struct {
 	Cluster Cluster
 	options Options
 	api     *api.Client
+	sent    int
+}
+
+// Sent counts the requests so far that may have changed something.
+func (c *Client) Sent() int { return c.sent }
+
+// wrote counts a request that writes, unless AWS plainly turned it down, and explains its error.
+func (c *Client) wrote(operation string, err error) error {
+	if err = explain(operation, err); !errors.Is(err, ErrDenied) {
+		c.sent++
+	}
+	return err
 }
 
 // Connect finds credentials, and confirms that target is the cluster whose API server is at server.
@@ -81,7 +93,7 @@ func Connect(ctx context.Context, target Target, server string, options Options)
 	return c, nil
 }
 
-const checkTarget = "check the cluster's name, the region and the AWS profile"
+const checkTarget = "check --eks-cluster, --aws-region and --aws-profile"
 
 // address is a server's host and port in one spelling, or "".
 func address(server string) string {
@@ -114,7 +126,7 @@ func (c *Client) configure(ctx context.Context, target Target) (aws.Config, erro
 	case err != nil:
 		return settings, fmt.Errorf("%w: %w; log in to AWS, or set AWS_PROFILE", ErrNoCredentials, err)
 	case settings.Region == "":
-		return settings, errors.New("the kubeconfig does not say which AWS region the cluster is in; set AWS_REGION")
+		return settings, errors.New("the kubeconfig does not say which AWS region the cluster is in; pass --aws-region")
 	case target.RoleARN == "":
 		return settings, nil
 	}

@@ -30,7 +30,7 @@ func (c *Client) Create(ctx context.Context, want Addon, resolve Resolve) error 
 			input.NamespaceConfig = &types.AddonNamespaceConfigRequest{Namespace: &want.Namespace}
 		}
 		_, err := c.api.CreateAddon(uncut(ctx), input)
-		return explain("CreateAddon", err)
+		return c.wrote("CreateAddon", err)
 	})
 	if err != nil {
 		return err
@@ -59,7 +59,7 @@ func (c *Client) Release(ctx context.Context, name string) error {
 		if hasCode(err, notFound) {
 			return nil
 		}
-		return explain("DeleteAddon", err)
+		return c.wrote("DeleteAddon", err)
 	})
 	if err != nil {
 		return err

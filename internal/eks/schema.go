@@ -20,14 +20,23 @@ type Schema struct{ root *jsonschema.Schema }
 
 // Schema fetches the configuration schema of an add-on's version.
 func (c *Client) Schema(ctx context.Context, name, version string) (*Schema, error) {
+	text, err := c.SchemaText(ctx, name, version)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSchema(text)
+}
+
+// SchemaText is Schema, unparsed.
+func (c *Client) SchemaText(ctx context.Context, name, version string) (string, error) {
 	out, err := c.api.DescribeAddonConfiguration(ctx, &api.DescribeAddonConfigurationInput{AddonName: &name, AddonVersion: &version})
 	if hasCode(err, notFound) {
-		return nil, fmt.Errorf("EKS has no version %s of %s; aws eks describe-addon-versions lists them", version, name)
+		return "", fmt.Errorf("EKS has no version %s of %s; aws eks describe-addon-versions lists them", version, name)
 	}
 	if err != nil {
-		return nil, explain("DescribeAddonConfiguration", err)
+		return "", explain("DescribeAddonConfiguration", err)
 	}
-	return ParseSchema(aws.ToString(out.ConfigurationSchema))
+	return aws.ToString(out.ConfigurationSchema), nil
 }
 
 func (c *Client) validate(ctx context.Context, name, version, values string) error {

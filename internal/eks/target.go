@@ -25,7 +25,7 @@ var (
 )
 
 // ErrUnnamed means that neither the kubeconfig nor a flag names the cluster.
-var ErrUnnamed = errors.New("the kubeconfig does not say what this cluster is called in EKS; give its name, or rewrite the kubeconfig with aws eks update-kubeconfig")
+var ErrUnnamed = errors.New("the kubeconfig does not say what this cluster is called in EKS; pass --eks-cluster, or rewrite the kubeconfig with aws eks update-kubeconfig")
 
 // Locate reads the target from a kubeconfig: entry is the name of its cluster entry. What override sets wins.
 func Locate(entry string, config *rest.Config, override Target) (Target, error) {

@@ -85,8 +85,8 @@ func (c *Client) startUpdate(ctx context.Context, addon *Addon, change Change) (
 		ClusterName: &c.Cluster.Name, AddonName: &addon.Name, AddonVersion: &version, ConfigurationValues: optional(values),
 		ServiceAccountRoleArn: optional(addon.RoleARN), ResolveConflicts: cmp.Or(change.Resolve, Preserve),
 	})
-	if err != nil {
-		return "", explain("UpdateAddon", err)
+	if err := c.wrote("UpdateAddon", err); err != nil {
+		return "", err
 	}
 	if out.Update == nil || aws.ToString(out.Update.Id) == "" {
 		return "", fmt.Errorf("%w: the answer to UpdateAddon names no update; see aws eks list-updates", ErrFailed)

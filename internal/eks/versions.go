@@ -52,12 +52,23 @@ func numbers(version string) (all []int) {
 	return all
 }
 
+// IsBuildOf reports whether a version or tag is want, or a build of it.
+func IsBuildOf(version, want string) bool {
+	want = "v" + strings.TrimPrefix(want, "v")
+	return version == want || strings.HasPrefix(version, want+"-")
+}
+
+// Upstream is a version without EKS's build, which is the part that an image's tag shares with it.
+func Upstream(version string) string {
+	upstream, _, _ := strings.Cut(version, "-")
+	return upstream
+}
+
 // Pick returns the version that want names, or the newest build of it. For "" it is EKS's default.
 func Pick(versions []Version, want string) (string, error) {
-	prefix := "v" + strings.TrimPrefix(want, "v")
 	var names []string
 	for _, version := range versions {
-		if want == "" && version.Default || version.Name == prefix || strings.HasPrefix(version.Name, prefix+"-") {
+		if want == "" && version.Default || IsBuildOf(version.Name, want) {
 			return version.Name, nil
 		}
 		names = append(names, version.Name)

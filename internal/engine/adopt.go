@@ -7,6 +7,7 @@ import (
 	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/handover"
 	"github.com/kubetend/kubetend/internal/journal"
+	"github.com/kubetend/kubetend/internal/managed"
 )
 
 // Adopt hands an add-on to a Helm release in place, and ends kubetend's hold on it.
@@ -26,12 +27,16 @@ func (e *Engine) Adopt(ctx context.Context, name string, request handover.Reques
 		after.Head = p.revision.Number
 		a.Carry(v1alpha1.Spec{}, &after.Declaration)
 		delete(after.Holds, name)
+		delete(after.Holds, managed.Key(name))
 		planner, err := p.planner(ctx)
 		if err != nil {
 			return nil, err
 		}
 		adoption, err := handover.Plan(ctx, e.Client, planner, a, request)
 		if err != nil {
+			return nil, err
+		}
+		if adoption.Move.EKS, err = managed.Release(planner, a, &adoption.Stage); err != nil {
 			return nil, err
 		}
 		w.install = adoption.Install

@@ -10,6 +10,7 @@ import (
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/addon/awsauth"
 	"github.com/kubetend/kubetend/internal/journal"
+	"github.com/kubetend/kubetend/internal/managed"
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/rollout"
@@ -93,6 +94,9 @@ func samePlan(a, b *proposal) bool {
 
 // admit gives every reason against a plan that can be known before the first write.
 func (w *writer) admit(ctx context.Context, p *proposal) error {
+	if err := managed.Doubt(p.cluster); err != nil {
+		return err
+	}
 	var refusals []error
 	for _, stage := range p.plan.Stages {
 		for _, refusal := range stage.Refusals {

@@ -14,6 +14,7 @@ import (
 	"github.com/kubetend/kubetend/internal/distro"
 	"github.com/kubetend/kubetend/internal/journal"
 	"github.com/kubetend/kubetend/internal/kube"
+	"github.com/kubetend/kubetend/internal/managed"
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/probe"
 	"github.com/kubetend/kubetend/internal/snapshot"
@@ -24,6 +25,8 @@ type Engine struct {
 	// Client is nil for a dump.
 	Client *kube.Client
 	Dump   *snapshot.Snapshot
+	// AWS is used only for a cluster that is recognised as EKS.
+	AWS managed.Access
 }
 
 // History returns the journal's revisions, oldest first. A dump has none.
@@ -59,6 +62,9 @@ func (e *Engine) observe(ctx context.Context, wanted []addon.Addon, spec v1alpha
 		return cluster, e.Client.Explain(err)
 	}
 	cluster.Distribution = distro.Recognise(cluster.Snapshot)
+	if err := e.AWS.Observe(ctx, e.Client.Config, cluster, wanted, spec); err != nil {
+		return cluster, err
+	}
 	specs := []v1alpha1.Spec{spec}
 	for _, revision := range slices.Backward(history) {
 		specs = append(specs, revision.After.Declaration)

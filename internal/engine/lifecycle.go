@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/baseline"
 	"github.com/kubetend/kubetend/internal/lifecycle"
+	"github.com/kubetend/kubetend/internal/managed"
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/setting"
@@ -66,6 +68,14 @@ func (p *proposal) remove(ctx context.Context, a addon.Installed) error {
 		return err
 	}
 	stage, move, err := planner.Remove(a)
+	if err != nil {
+		return err
+	}
+	custody, err := managed.Release(planner, a, &stage)
+	if custody != nil {
+		move = cmp.Or(move, &plan.Move{Kind: plan.Removed})
+		move.EKS = custody
+	}
 	p.addMove(stage, move)
 	return err
 }
@@ -88,6 +98,10 @@ func (p *proposal) install(ctx context.Context, a addon.Installed) error {
 		return err
 	}
 	removed, journalled := p.revision.Before.Removed[a.Name()]
+	if !journalled && managed.Installs(p.cluster) {
+		p.addMove(managed.Install(planner, a))
+		return nil
+	}
 	objects, source := removed.Before, "reinstalled from the journal"
 	if !journalled {
 		if objects, err = p.baseline(ctx, a); err != nil {
@@ -117,6 +131,13 @@ func (p *proposal) install(ctx context.Context, a addon.Installed) error {
 	stage, move, err := planner.Install(a.Name(), a, objects, removed.Kubeadm)
 	stage.Location, stage.Native = source, settings.Native
 	stage.Settings, stage.Refusals = append(stage.Settings, settings.Settings...), append(stage.Refusals, settings.Refusals...)
+	if removed.EKS != nil && err == nil {
+		err = managed.Resume(planner, a, &stage, *removed.EKS, objects)
+		move.EKS = removed.EKS
+	}
+	if check, declared := managed.CheckVersion(unborn, a, p.revision.After.Declaration); declared && check.Verdict != addon.Matches {
+		stage.Refusals = append(stage.Refusals, fmt.Sprintf("%s comes back at %s; apply this without %s.version first, and then with it", a.Name(), stage.Version, a.Field()))
+	}
 	p.addMove(stage, move)
 	return err
 }
@@ -152,15 +173,29 @@ func (p *proposal) reverse(ctx context.Context, name string, move plan.Move) err
 	case plan.Removed:
 		stage, _, err = planner.Install(name, a, move.Before, move.Kubeadm)
 	case plan.Installed:
-		stage, err = planner.Uninstall(name, a, move)
+		stage, err = uninstall(planner, name, a, move)
 	case plan.Adopted:
 		stage, err = planner.Unadopt(a, move)
 	default:
 		err = fmt.Errorf("the journal says that %s was %s, which this kubetend does not know; upgrade kubetend", name, move.Kind)
 	}
+	if err == nil && move.EKS != nil && move.Kind != plan.Installed {
+		err = managed.Resume(planner, a, &stage, *move.EKS, move.Before)
+	}
 	p.addMove(stage, nil)
 	p.revision.Reversed = append(p.revision.Reversed, name)
 	return err
+}
+
+func uninstall(planner *lifecycle.Planner, name string, a addon.Installed, move plan.Move) (plan.Stage, error) {
+	if move.EKS != nil && len(move.EKS.Keep) == 0 {
+		return managed.Uninstall(planner, a, *move.EKS)
+	}
+	stage, err := planner.Uninstall(name, a, move)
+	if err == nil && a != nil {
+		_, err = managed.Release(planner, a, &stage)
+	}
+	return stage, err
 }
 
 // checkState is verify's check of a declared state.

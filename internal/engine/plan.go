@@ -11,6 +11,7 @@ import (
 	"github.com/kubetend/kubetend/internal/journal"
 	"github.com/kubetend/kubetend/internal/kube"
 	"github.com/kubetend/kubetend/internal/lifecycle"
+	"github.com/kubetend/kubetend/internal/managed"
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/redact"
@@ -130,12 +131,30 @@ func (p *proposal) classify(history journal.History) *proposal {
 	r := p.revision
 	unchanged := sameDeclaration(r.Before.Declaration, r.After.Declaration) && history.InForce() != nil
 	idle := len(r.Steps) == 0 && len(r.After.Holds) == 0 && len(r.Before.Holds) == 0 && history.InForce() == nil
-	if len(r.Moves) == 0 && (unchanged || idle) {
+	if idle && slices.ContainsFunc(installedAddons(), func(a addon.Installed) bool { return *a.Lifecycle(&r.After.Declaration, false) != v1alpha1.Lifecycle{} }) {
+		idle = false // a state or version is worth recording, even one that holds already
+	}
+	if len(r.Moves) == 0 && !breaksNewGround(r) && (unchanged || idle) {
 		r.Kind = journal.Repair
 	} else {
 		r.After.Head = r.Number
 	}
 	return p
+}
+
+// breaksNewGround reports whether r changes what no earlier revision could take back:
+// a setting that is never held, such as a version, or a value that is new to EKS's record.
+func breaksNewGround(r *journal.Revision) bool {
+	for key, changes := range r.Changes {
+		for _, change := range changes {
+			_, before := setting.Find(r.Before.Holds[key], change.Name)
+			_, after := setting.Find(r.After.Holds[key], change.Name)
+			if !before && (!after || managed.IsKey(key)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func sameDeclaration(a, b v1alpha1.Spec) bool { return object.Equal(object.JSON(a), object.JSON(b)) }
@@ -147,11 +166,12 @@ func (p *proposal) reconcile(a addon.Addon, cluster addon.Cluster) error {
 		return err
 	}
 	scratch, _ := a.Open(cluster) // it opened a moment ago
-	declared, err := draft.Declare(p.revision.After.Declaration)
+	spec := managed.WithoutVersion(cluster, a, p.revision.After.Declaration)
+	declared, err := draft.Declare(spec)
 	if err != nil {
 		return err
 	}
-	intent := addon.Intent{Spec: p.revision.After.Declaration}
+	intent := addon.Intent{Spec: spec}
 	var writable []setting.Declared
 	for _, want := range declared {
 		if draft.Route(want) == plan.Native {
@@ -173,7 +193,11 @@ func (p *proposal) reconcile(a addon.Addon, cluster addon.Cluster) error {
 	for _, name := range outcome.Left {
 		stage.Notes = append(stage.Notes, name+" is no longer declared, and stays as someone else has since set it")
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	intent.Spec = p.revision.After.Declaration
+	return p.weave(a, cluster, intent, stage, (*managed.Weaver).Apply)
 }
 
 // addStage lists the add-on's settings beside its steps, and records both in the revision.

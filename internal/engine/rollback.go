@@ -9,6 +9,7 @@ import (
 	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/journal"
 	"github.com/kubetend/kubetend/internal/lifecycle"
+	"github.com/kubetend/kubetend/internal/managed"
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/setting"
 )
@@ -54,7 +55,7 @@ func (e *Engine) proposeRollback(ctx context.Context, to *int, history journal.H
 	}
 	touched := slices.DeleteFunc(addons(), func(a addon.Addon) bool {
 		_, moved := moves[a.Name()]
-		return len(changes[a.Name()]) == 0 && !moved
+		return len(changes[a.Name()])+len(changes[managed.Key(a.Name())]) == 0 && !moved
 	})
 	cluster, err := e.observe(ctx, touched, target.Declaration, history)
 	if err != nil {
@@ -72,7 +73,7 @@ func (e *Engine) proposeRollback(ctx context.Context, to *int, history journal.H
 		if move, moved := moves[a.Name()]; moved {
 			err = p.reverse(ctx, a.Name(), move)
 		} else {
-			err = p.revert(a, cluster, changes[a.Name()], addon.Intent{Spec: spec, Holds: target.Holds[a.Name()]})
+			err = p.revert(a, cluster, changes, target.Holds)
 		}
 		if err != nil {
 			return nil, err
@@ -98,7 +99,7 @@ func movesOf(revisions journal.History) (map[string]plan.Move, error) {
 	for _, mover := range revisions {
 		for name, move := range mover.Moves {
 			for _, other := range revisions {
-				if _, moved := other.Moves[name]; other != mover && (moved || len(other.Changes[name]) > 0) {
+				if _, moved := other.Moves[name]; other != mover && (moved || len(other.Changes[name])+len(other.Changes[managed.Key(name)]) > 0) {
 					return nil, fmt.Errorf("revision %d %s %s, and revision %d changed it too; roll them back one at a time", mover.Number, move.Kind, name, other.Number)
 				}
 			}
@@ -122,7 +123,9 @@ func toUndo(to *int, history journal.History) (journal.History, error) {
 	return nil, errors.New("there is no applied revision to roll back; kubetend history lists them")
 }
 
-func (p *proposal) revert(a addon.Addon, cluster addon.Cluster, changes []setting.Change, intent addon.Intent) error {
+func (p *proposal) revert(a addon.Addon, cluster addon.Cluster, all map[string][]setting.Change, holds map[string][]setting.Hold) error {
+	changes, key := all[a.Name()], managed.Key(a.Name())
+	intent := addon.Intent{Spec: managed.WithoutVersion(cluster, a, p.revision.After.Declaration), Holds: holds[a.Name()]}
 	draft, err := a.Open(cluster)
 	if err != nil {
 		return err
@@ -135,6 +138,9 @@ func (p *proposal) revert(a addon.Addon, cluster addon.Cluster, changes []settin
 	if intent.Changes, err = setting.Revert(draft, changes, cluster.Holds[a.Name()]); err != nil {
 		return fmt.Errorf("%s.%w", a.Field(), err)
 	}
-	_, err = p.addStage(a, draft, intent, nil)
-	return err
+	stage, err := p.addStage(a, draft, intent, nil)
+	if err != nil {
+		return err
+	}
+	return p.weave(a, cluster, intent, stage, func(w *managed.Weaver) (setting.Outcome, error) { return w.Revert(all[key], holds[key]) })
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/managed"
 	"github.com/kubetend/kubetend/internal/redact"
 )
 
@@ -49,13 +50,16 @@ func (e *Engine) Verify(ctx context.Context, request Request) (*Verification, er
 		if err != nil {
 			return nil, err
 		}
-		declared, err := draft.Declare(spec)
+		declared, err := draft.Declare(managed.WithoutVersion(cluster, a, spec))
 		if err != nil {
 			return nil, request.place(err)
 		}
 		checks, err := draft.Verify(declared)
 		if err != nil {
 			return nil, err
+		}
+		if check, declared := managed.CheckVersion(cluster, a, spec); declared {
+			checks = append(checks, check)
 		}
 		for _, check := range checks {
 			v.add(a, check)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/kubetend/kubetend/internal/addon/awsauth"
+	"github.com/kubetend/kubetend/internal/eks"
 	"github.com/kubetend/kubetend/internal/journal"
 	"github.com/kubetend/kubetend/internal/kube"
 	"github.com/kubetend/kubetend/internal/plan"
@@ -54,6 +55,7 @@ type writer struct {
 	fenced *kube.Client
 	// install is adopt's way to run Helm.
 	install func(context.Context) error
+	eks     *eks.Client
 }
 
 func (w *writer) allowsUnproven() bool { return slices.Contains(w.Allowed, plan.Unproven) }
@@ -107,6 +109,9 @@ func (w *writer) recover(ctx context.Context, resume func(*journal.Revision, jou
 	if err := rollout.CheckAccess(ctx, w.Client, revision.Steps, revision.AllowUnproven || !resumed); err != nil {
 		return nil, w.Client.Explain(err)
 	}
+	if err := w.connectEKS(ctx, revision.Steps); err != nil {
+		return nil, fmt.Errorf("revision %d goes through EKS: %w", revision.Number, err)
+	}
 	if err := w.Confirm(ctx); err != nil {
 		return nil, err
 	}
@@ -132,6 +137,9 @@ func recoveryPlan(unfinished *journal.Revision, resumed bool) *plan.Plan {
 func (w *writer) execute(ctx context.Context, p *proposal) (*Result, error) {
 	revision := p.revision
 	revision.By, revision.AllowUnproven, revision.Unproven = w.Identity, w.allowsUnproven(), doubtsOf(p.plan)
+	if err := w.connectEKS(ctx, revision.Steps); err != nil {
+		return nil, err
+	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -145,7 +153,10 @@ func (w *writer) execute(ctx context.Context, p *proposal) (*Result, error) {
 
 func (w *writer) run(revision *journal.Revision, do func(*rollout.Executor) error) *Result {
 	start := time.Now()
-	err := do(&rollout.Executor{Client: w.fenced, Held: w.lock.Held(), Prove: prove, Merge: awsauth.Merge, Install: w.install, Report: w.Report, Revision: revision})
+	err := do(&rollout.Executor{
+		Client: w.fenced, Held: w.lock.Held(), Prove: prove, Merge: awsauth.Merge, Install: w.install,
+		EKS: w.eks, Expand: w.expand, Report: w.Report, Revision: revision,
+	})
 	result := &Result{
 		Revision: revision.Number, Seconds: time.Since(start).Round(100 * time.Millisecond).Seconds(),
 		Unproven: revision.Unproven, Failure: revision.Failure, Left: revision.Leftovers,

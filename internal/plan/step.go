@@ -36,6 +36,13 @@ type Step struct {
 	// Install runs helm install, and Forget drops a release's record.
 	Install *Release `json:"install,omitempty"`
 	Forget  *Release `json:"forget,omitempty"`
+	// These call EKS. ReleaseAddon is DeleteAddon with preserve.
+	UpdateAddon  *AddonUpdate `json:"updateAddon,omitempty"`
+	CreateAddon  *Custody     `json:"createAddon,omitempty"`
+	ReleaseAddon *Custody     `json:"releaseAddon,omitempty"`
+	// Await proves the pods that EKS has installed, and Clear removes its objects.
+	Await *Arrival `json:"await,omitempty"`
+	Clear *Arrival `json:"clear,omitempty"`
 }
 
 // Write changes fields of an object, each only if it still has the value that the plan saw.
@@ -98,6 +105,14 @@ func (s Step) Inverse() []Step {
 		return []Step{{Own: &Own{Objects: s.Own.Objects, To: s.Own.From, From: s.Own.To}}}
 	case s.Install != nil:
 		return []Step{{Forget: s.Install}}
+	case s.UpdateAddon != nil:
+		return []Step{{UpdateAddon: s.UpdateAddon.Inverse()}}
+	case s.ReleaseAddon != nil:
+		return []Step{{CreateAddon: s.ReleaseAddon}}
+	case s.CreateAddon != nil && len(s.CreateAddon.Keep) == 0:
+		return []Step{{ReleaseAddon: s.CreateAddon}, {Clear: &Arrival{Addon: s.CreateAddon.Addon.Name, Spare: s.CreateAddon.Spare}}}
+	case s.CreateAddon != nil:
+		return []Step{{ReleaseAddon: s.CreateAddon}}
 	case s.Create != nil:
 		return []Step{{Delete: s.Create}}
 	case s.Delete != nil:

@@ -12,6 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/kubetend/kubetend/internal/eks"
 	"github.com/kubetend/kubetend/internal/journal"
 	"github.com/kubetend/kubetend/internal/kube"
 	"github.com/kubetend/kubetend/internal/plan"
@@ -49,7 +50,10 @@ type Executor struct {
 	Prove Prover
 	Merge Merger
 	// Install runs helm install. Only adopt has one.
-	Install  func(context.Context) error
+	Install func(context.Context) error
+	// EKS is set where a step calls it.
+	EKS      *eks.Client
+	Expand   Expander
 	Report   func(Event)
 	Revision *journal.Revision
 
@@ -103,7 +107,7 @@ func (e *Executor) forward(ctx context.Context) error {
 		}
 		err := e.run(ctx, r.Steps[i])
 		var conflict *conflictError
-		if errors.As(err, &conflict) && i != resumed {
+		if (errors.As(err, &conflict) || errors.As(err, new(unsentError))) && i != resumed {
 			r.Begun = i // it wrote nothing, so what is there is not ours to undo
 		}
 		if err != nil {
@@ -173,6 +177,14 @@ func (e *Executor) run(ctx context.Context, step plan.Step) error {
 		return e.install(ctx, step.Install)
 	case step.Forget != nil:
 		return e.forget(ctx, step.Forget)
+	case step.UpdateAddon != nil:
+		return e.updateAddon(ctx, step.UpdateAddon)
+	case step.CreateAddon != nil:
+		return e.createAddon(ctx, step.CreateAddon)
+	case step.ReleaseAddon != nil:
+		return e.releaseAddon(ctx, step.ReleaseAddon)
+	case step.Await != nil || step.Clear != nil:
+		return e.expand(ctx, step)
 	case step.Checkpoint != nil:
 		return nil
 	case step.Roll != nil && step.Roll.Workload.Kind == "Deployment":

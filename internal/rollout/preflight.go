@@ -1,8 +1,10 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -60,6 +62,16 @@ func permissions(step plan.Step) []kube.Permission {
 		return every("v1", "Secret", step.Install.Namespace, "list", "create", "update", "delete")
 	case step.Forget != nil:
 		return every("v1", "Secret", step.Forget.Namespace, "list", "delete")
+	case step.CreateAddon != nil || step.ReleaseAddon != nil:
+		var needed []kube.Permission
+		for _, kept := range cmp.Or(step.CreateAddon, step.ReleaseAddon).Keep {
+			needed = append(needed, on(object.RefOf(kept), "get", "update")...)
+		}
+		return needed
+	case step.Await != nil:
+		// What EKS installs is not known yet; its undo must at least be able to stop it.
+		return slices.Concat(every("v1", "Pod", metav1.NamespaceSystem, "watch"),
+			every("apps/v1", "DaemonSet", metav1.NamespaceSystem, "delete"), every("apps/v1", "Deployment", metav1.NamespaceSystem, "delete"))
 	case step.Create != nil:
 		return on(object.RefOf(step.Create), "get", "create", "delete")
 	case step.Delete != nil:
@@ -84,6 +96,8 @@ func proofPermissions(step plan.Step) []kube.Permission {
 	switch {
 	case step.Rehearse != nil:
 		forward.Namespace = step.Rehearse.Pod.Namespace
+	case step.Await != nil:
+		forward.Namespace = metav1.NamespaceSystem
 	case step.Roll != nil && step.Roll.Proof.ByProxy:
 		return []kube.Permission{{Verb: "get", Resource: "pods", Subresource: "proxy", Namespace: step.Roll.Workload.Namespace}}
 	case step.Roll != nil:

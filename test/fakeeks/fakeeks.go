@@ -4,6 +4,7 @@ package fakeeks
 
 import (
 	"cmp"
+	"net"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -29,6 +30,8 @@ type Options struct {
 	Kube *rest.Config
 	// Endpoint defaults to Kube's host, Version to 1.34 and AuthenticationMode to API_AND_CONFIG_MAP.
 	Endpoint, Version, AuthenticationMode string
+	// Listener is a port on loopback, for a client in another network namespace.
+	Listener net.Listener
 }
 
 // Software is an add-on that EKS offers.
@@ -37,6 +40,8 @@ type Software struct {
 	Versions []string
 	// Objects are what EKS applies when there are no values.
 	Objects []*unstructured.Unstructured
+	// Images holds the main container's image for the versions that have one of their own.
+	Images map[string]string
 }
 
 // Addon is a managed add-on, in the API's terms.
@@ -88,7 +93,12 @@ func Start(tb testing.TB, options Options) *Server {
 			tb.Fatal(err)
 		}
 	}
-	server := httptest.NewServer(s.routes())
+	server := httptest.NewUnstartedServer(s.routes())
+	if options.Listener != nil {
+		_ = server.Listener.Close() // nothing has used it
+		server.Listener = options.Listener
+	}
+	server.Start()
 	tb.Cleanup(server.Close)
 	s.URL = server.URL
 	return s

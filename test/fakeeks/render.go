@@ -43,7 +43,7 @@ func parseValues(addon Addon) (v values, err error) {
 	return v, yaml.Unmarshal([]byte(addon.Values), &v)
 }
 
-// render returns the add-on's objects with its values in them. Images stay as they are offered.
+// render returns the add-on's objects with its values in them.
 func (s *Server) render(addon Addon) ([]*unstructured.Unstructured, error) {
 	v, err := parseValues(addon)
 	var objects []*unstructured.Unstructured
@@ -53,7 +53,7 @@ func (s *Server) render(addon Addon) ([]*unstructured.Unstructured, error) {
 		case "ConfigMap":
 			e.files(v)
 		case "DaemonSet", "Deployment":
-			e.workload(v)
+			e.workload(v, addon.Version, s.software[addon.Name].Images[addon.Version])
 		}
 		objects, err = append(objects, e.obj), errors.Join(err, e.err)
 	}
@@ -94,7 +94,7 @@ func (e *editor) files(v values) {
 	}
 }
 
-func (e *editor) workload(v values) {
+func (e *editor) workload(v values, version, image string) {
 	template := object.Path{"spec", "template"}
 	var pod corev1.PodSpec
 	if e.err = json.Unmarshal(object.Get(e.obj, template.Child("spec")), &pod); e.err != nil {
@@ -108,6 +108,11 @@ func (e *editor) workload(v values) {
 	e.put(template.Child("spec", "tolerations"), v.Tolerations)
 	e.put(template.Child("spec", "topologySpreadConstraints"), v.TopologySpreadConstraints)
 	main := template.Child("spec", "containers", object.Item("name", pod.Containers[0].Name))
+	if image != "" {
+		e.put(main.Child("image"), object.JSON(image))
+		// It gives each build new pods, where a test has only one image.
+		e.putEach(template.Child("metadata", "annotations"), map[string]string{"fakeeks.test/version": version})
+	}
 	for kind, quantities := range v.Resources {
 		e.putEach(main.Child("resources", kind), quantities)
 	}

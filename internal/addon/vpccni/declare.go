@@ -30,6 +30,10 @@ func invalid(name, message string) error {
 // Declare implements addon.Draft.
 func (d *draft) Declare(spec v1alpha1.Spec) ([]setting.Declared, error) {
 	want := spec.VPCCNI
+	// On a live EKS cluster, the engine has taken the version out by now.
+	if want != nil && want.Version != "" && (d.set == nil || !strings.HasPrefix(d.version()+"-", "v"+strings.TrimPrefix(want.Version, "v")+"-")) {
+		return nil, invalid("version", "only a live EKS cluster can say what version "+want.Version+" of the VPC CNI is made of; ask one, or apply that version's manifest")
+	}
 	if want == nil || len(want.Env) == 0 && want.CustomNetworking == nil && want.Workload == nil {
 		return nil, nil
 	}
