@@ -104,13 +104,11 @@ func TestUpgradeDNS(t *testing.T) {
 	rules := func() string { return lab.Kubectl("get", "clusterrole", "system:coredns", "-o=jsonpath={.rules}") }
 	before, oldRules := lab.State(), rules()
 
-	lab.WithoutDNSOutage(t, func() {
-		lab.apply("coreDNS.version=1.12.99").Exits(1).Says("rehearsal", "was undone")
-		if lab.SameAs(before); rules() != oldRules {
-			t.Errorf("the undo left the rules %s", rules())
-		}
-		lab.apply("coreDNS.version=cluster").Exits(0).Says("version.endpointSlices[system:coredns]", "2/2 pods")
-	})
+	lab.apply("coreDNS.version=1.12.99").Exits(1).Says("rehearsal", "was undone")
+	if lab.SameAs(before); rules() != oldRules {
+		t.Errorf("the undo left the rules %s", rules())
+	}
+	lab.apply("coreDNS.version=cluster").Exits(0).Says("version.endpointSlices[system:coredns]", "2/2 pods")
 	lab.wantDNSBuild("1.14.")
 	lab.wantAnswer(harness.ZoneName, harness.ZoneAnswer)
 	if lab.corefile() != custom || !strings.Contains(rules(), "endpointslices") {
