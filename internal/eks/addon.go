@@ -30,6 +30,9 @@ type Addon struct {
 	Issues []string          `json:"-"`
 }
 
+// FieldManager is EKS's name in an object's managedFields.
+const FieldManager = "eks"
+
 // Resolve says what EKS does about a field of its own that someone else has changed.
 type Resolve = types.ResolveConflicts
 

@@ -12,6 +12,7 @@ import (
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/bundle"
+	"github.com/kubetend/kubetend/internal/eks"
 	"github.com/kubetend/kubetend/internal/lifecycle"
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/plan"
@@ -23,7 +24,7 @@ func MayBeManaged(c addon.Cluster, a addon.Installed) bool {
 		return true
 	}
 	roots := a.Find(c).Roots
-	return len(roots) > 0 && slices.ContainsFunc(workloadOf(c, roots[0]).GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == "eks" })
+	return len(roots) > 0 && slices.ContainsFunc(workloadOf(c, roots[0]).GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == eks.FieldManager })
 }
 
 func hosted(c addon.Cluster) bool {

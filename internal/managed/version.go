@@ -1,10 +1,13 @@
 package managed
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
@@ -113,11 +116,26 @@ func (w *Weaver) selfManagedVersion(want string) {
 	}
 }
 
+// imageWriter names a field manager other than EKS that owns a container's image, or "".
+func imageWriter(obj *unstructured.Unstructured, container string) string {
+	path := object.Path{"f:spec", "f:template", "f:spec", "f:containers", `k:{"name":"` + container + `"}`, "f:image"}
+	for _, entry := range obj.GetManagedFields() {
+		var fields unstructured.Unstructured
+		if entry.Manager != eks.FieldManager && json.Unmarshal(object.JSON(entry.FieldsV1), &fields.Object) == nil && object.Get(&fields, path) != nil {
+			return entry.Manager
+		}
+	}
+	return ""
+}
+
 // changeVersion goes after the settings. EKS alone knows the new image, so it also leads the rollout.
 func (w *Weaver) changeVersion(change setting.Change) error {
 	found, from, to := w.Addon.Find(w.Cluster), text(change.Before.Value), text(change.After)
 	if _, pinned := setting.Find(w.Intent.Holds, workload.Prefix+"image"); pinned {
 		w.refuse("workload.image would keep %s off version %s; declare only one of them", w.Addon.Name(), to)
+	}
+	if writer := imageWriter(workloadOf(w.Cluster, found.Roots[0]), found.Container); writer != "" {
+		w.refuse("%s has set the image of %s, and PRESERVE would keep it off version %s; give it back with aws eks update-addon --resolve-conflicts OVERWRITE, then apply again", writer, found.Roots[0], to)
 	}
 	roll, err := w.proof()
 	if err != nil {
@@ -131,8 +149,8 @@ func (w *Weaver) changeVersion(change setting.Change) error {
 		w.Stage.Add(update)
 		return nil
 	}
-	pace := "at the Deployment's own pace"
-	if set := snapshot.Named(w.Cluster.DaemonSets, roll.Workload.Name); roll.Workload.Kind == "DaemonSet" && set.Spec.UpdateStrategy.RollingUpdate != nil && set.Spec.UpdateStrategy.Type != "OnDelete" {
+	pace := "at the rollout's usual pace"
+	if set := snapshot.Named(w.Cluster.DaemonSets, roll.Workload.Name); roll.Workload.Kind == "DaemonSet" && set.Spec.UpdateStrategy.Type != appsv1.OnDeleteDaemonSetStrategyType {
 		roll.Follow, roll.AtOnce = true, workload.Fleet{Set: set, Count: len(podsOf(w.Cluster, found))}.OwnPace()
 		pace = fmt.Sprintf("%d at once", roll.AtOnce)
 	}

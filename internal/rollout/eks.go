@@ -90,7 +90,7 @@ func (e *Executor) overrule(ctx context.Context, w *plan.Write) error {
 		return err
 	}
 	if slices.ContainsFunc(obj.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Manager != "eks" && entry.Manager != object.Manager && entry.Subresource == "" && entry.Time != nil && entry.Time.After(e.Revision.Started)
+		return entry.Manager != eks.FieldManager && entry.Manager != object.Manager && entry.Subresource == "" && entry.Time != nil && entry.Time.After(e.Revision.Started)
 	}) {
 		return nil
 	}
@@ -105,7 +105,7 @@ func (e *Executor) overrule(ctx context.Context, w *plan.Write) error {
 
 // createAddon overwrites objects that exist and then puts their content back, since creation has no PRESERVE.
 func (e *Executor) createAddon(ctx context.Context, c *plan.Custody) error {
-	a, resolve := c.Addon, eks.None
+	a, resolve, sent := c.Addon, eks.None, e.EKS.Sent()
 	if len(c.Keep) > 0 {
 		resolve = eks.Overwrite
 	}
@@ -121,6 +121,9 @@ func (e *Executor) createAddon(ctx context.Context, c *plan.Custody) error {
 		if apierrors.IsNotFound(err) {
 			continue
 		}
+		if err == nil && failure == nil && e.EKS.Sent() > sent {
+			err = e.leaveToEKS(object.RefOf(kept))
+		}
 		if err == nil {
 			edits := slices.DeleteFunc(object.Diff(live, kept), func(edit object.Edit) bool { return edit.Path[0] == "metadata" })
 			err = e.write(e.Held, &plan.Write{Object: object.RefOf(kept), Edits: edits})
@@ -130,6 +133,26 @@ func (e *Executor) createAddon(ctx context.Context, c *plan.Custody) error {
 		}
 	}
 	return failure
+}
+
+// leaveToEKS drops the other writers' share in an object that EKS has just taken over.
+// Fields that they went on sharing would pass for hand edits, and hold up every later version.
+func (e *Executor) leaveToEKS(ref object.Ref) error {
+	return kube.Retry(e.Held, func(ctx context.Context) error {
+		obj, err := e.Client.For(ref).Get(ctx, ref.Name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		entries := obj.GetManagedFields()
+		if !slices.ContainsFunc(entries, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == eks.FieldManager }) {
+			return nil
+		}
+		obj.SetManagedFields(slices.DeleteFunc(entries, func(entry metav1.ManagedFieldsEntry) bool {
+			return entry.Manager != eks.FieldManager && entry.Subresource == ""
+		}))
+		_, err = e.Client.For(ref).Update(ctx, obj, metav1.UpdateOptions{FieldManager: object.Manager})
+		return err
+	})
 }
 
 func (e *Executor) releaseAddon(ctx context.Context, c *plan.Custody) error {

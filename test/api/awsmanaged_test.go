@@ -41,7 +41,7 @@ func TestManaged(t *testing.T) {
 		{"a refusal by AWS changes nothing", managedRefusals},
 		{"a failed update is undone", managedFailures},
 		{"a time-out is finished by rollback", managedTimeout},
-		{"EKS's rendering of the file is completed", managedRendering},
+		{"an update with OVERWRITE is repaired, and its values stay", managedOtherWriter},
 		{"without AWS, settings go direct and bare refuses", managedBlind},
 		{"bare releases, and rollback creates again", managedBare},
 		{"state Present has EKS install", managedInstall},
@@ -170,15 +170,14 @@ func managedTimeout(c managedCluster) {
 	c.isAsBefore(before)
 }
 
-// managedRendering has an update write a file that is neither the old one nor the final one.
-func managedRendering(c managedCluster) {
+func managedOtherWriter(c managedCluster) {
 	c.tend(0, applyMixed)
-	final := c.file()
+	c.eks.Install(c.T, fakeeks.Addon{Name: proxy, Version: installedBuild, Values: c.addon().Values + "podAnnotations: {by: them}\n"})
+	c.tend(1, "verify", "metricsBindAddress")
+	c.tend(0, "apply --yes")
+	c.says(c.file(), "lc", "0.0.0.0:10249")
 	c.tend(0, "rollback --yes")
-	c.eks.Install(c.T, fakeeks.Addon{Name: proxy, Version: installedBuild})
-	c.tend(0, "apply --yes --allow-mode-change --set kubeProxy.config.mode=ipvs --set "+openMetrics+" --set "+scheduler)
-	c.same(strings.NewReplacer(`mode: "ipvs"`, `mode: ""`, "mode: ipvs", `mode: ""`).Replace(c.file()), final)
-	c.says(c.addon().Values, "mode", "ipvs")
+	c.same(c.addon().Values, ownValues+"podAnnotations: {by: them}\n")
 }
 
 func managedBlind(c managedCluster) {
@@ -216,6 +215,9 @@ func managedBare(c managedCluster) {
 		c.same(c.content(), before)
 		c.same(c.addon().Values+c.addon().RoleARN, values+ownRole)
 	}
+	if plan := c.run(0, eksArgs("plan --set kubeProxy.version=v1.34.5")...); strings.Contains(plan, "refuses") {
+		c.Errorf("the image is not EKS's alone again:\n%s", plan)
+	}
 	c.tend(0, "rollback --yes", "DeleteAddon")
 	if _, managed := c.eks.Addon(proxy); managed {
 		c.Error("EKS still manages what is gone")
@@ -251,6 +253,10 @@ func managedVersions(c managedCluster) {
 	c.tend(0, "rollback --yes")
 	c.same(c.addon().Version+c.addon().Values, installedBuild+ownValues)
 	c.says(c.content(), "kube-proxy:v1.34.3")
+
+	c.tend(0, "apply --yes --set kubeProxy.workload.image=registry.example.test/mine:v1.34.3")
+	c.tend(0, "apply --yes --set "+release)
+	c.refuses(version+"v1.34.5", "kubetend has set the image")
 
 	c.eks.Fail("DescribeAddon", fakeeks.Fault{Status: http.StatusNotFound, Code: "ResourceNotFoundException"}, 1)
 	c.refuses(version+"v1.34.5", "self-managed", "create-addon --addon-name kube-proxy --addon-version v1.34.5-eksbuild.10")

@@ -23,7 +23,6 @@ spec:
     metadata: {labels: {k8s-app: aws-node}}
     spec:
       hostNetwork: true
-      terminationGracePeriodSeconds: 0
       tolerations: [{operator: Exists}]
       volumes: [{name: cni, emptyDir: {}}]
       containers:
@@ -39,7 +38,8 @@ spec:
           cd /host/etc/cni/net.d && mkdir -p v1
           echo "{\"WARM_IP_TARGET\": $WARM_IP_TARGET}" >v1/ipamd-env-settings
           echo "{}" >v1/networkutils-env-settings
-          exec httpd -f -p 127.0.0.1:61679
+          trap exit TERM
+          httpd -f -p 127.0.0.1:61679 & wait
 `
 
 func TestEKSInstallsAndChangesTheCNI(t *testing.T) {
