@@ -170,6 +170,7 @@ items:
   kind: Pod
   metadata:
     name: coredns-66bc5c9577-h8d5n
+    ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: coredns-66bc5c9577, controller: true}]
     namespace: kube-system
     labels: {k8s-app: kube-dns}
   spec: {nodeName: control-1, containers: [{name: coredns, image: "registry.example.test/coredns/coredns:v1.12.1"}]}
@@ -178,6 +179,7 @@ items:
   kind: Pod
   metadata:
     name: coredns-66bc5c9577-zr4vp
+    ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: coredns-66bc5c9577, controller: true}]
     namespace: kube-system
     labels: {k8s-app: kube-dns}
   spec: {nodeName: worker-1, containers: [{name: coredns, image: "registry.example.test/coredns/coredns:v1.12.1"}]}

@@ -92,7 +92,7 @@ func failsAndRollsBack(lab proxyLab) {
 			Exits(2).Says("spec.selector", `deployment: {selector: {"matchLabels":{"k8s-app":"kube-dns"}}}`)
 	})
 	lab.WithoutDNSOutage(lab.t, func() {
-		lab.adopt("coredns", dnsChart(), values("image: {repository: lab.test/missing}")).Exits(1).Says("ImagePullBackOff")
+		lab.adopt("coredns", dnsChart(), values("image: {repository: lab.test/missing, pullPolicy: Never}")).Exits(1).Says("ErrImageNeverPull")
 		lab.SameAs(before)
 		lab.adopt("coredns", dnsChart()).Exits(0)
 		lab.helm("status", "coredns").Exits(0).Says("deployed")

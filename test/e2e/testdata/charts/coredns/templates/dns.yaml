@@ -59,6 +59,7 @@ spec:
       containers:
       - name: coredns
         image: "{{ .Values.image.repository }}:{{ .Values.image.tag }}"
+        imagePullPolicy: {{ .Values.image.pullPolicy }}
         args: [-conf, /etc/coredns/Corefile]
         resources: {{ toJson .Values.resources }}
         readinessProbe: {httpGet: {path: /ready, port: 8181}, periodSeconds: 1}
