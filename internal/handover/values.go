@@ -44,7 +44,7 @@ func (l live) first(kind string) *unstructured.Unstructured {
 // generate returns the values that keep the add-on as it is, for the charts that kubetend knows.
 func generate(ctx context.Context, helm Helm, chart chartInfo, name string, from live) (v *values, known bool, err error) {
 	v = &values{tree: &unstructured.Unstructured{Object: map[string]any{}}, defaults: &unstructured.Unstructured{}}
-	if chart.Annotations["kubetend.dev/exported"] == "true" {
+	if chart.Annotations[export.Annotation] == "true" {
 		return v, true, nil
 	}
 	text, err := helm.defaults(ctx)

@@ -13,8 +13,8 @@ import (
 	"github.com/kubetend/kubetend/test/harness"
 )
 
-// standInCNI has the shape of EKS's aws-node. Its image is a stand-in that only sleeps: no ipamd runs.
-const standInCNI = `
+// adoptableCNI has the shape of EKS's aws-node. Its image is a stand-in that only sleeps: no ipamd runs.
+const adoptableCNI = `
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -53,7 +53,7 @@ spec:
 func TestAdoptOfficialCNIChart(t *testing.T) {
 	t.Parallel()
 	lab := proxyLab{harness.Fresh(t, 0, ""), t}
-	lab.Apply(standInCNI)
+	lab.Apply(adoptableCNI)
 	uid := lab.DaemonSet("aws-node").UID
 	lab.adopt("vpc-cni", filepath.Join(os.Getenv("KUBETEND_CHARTS"), "aws-vpc-cni")).Exits(0)
 	lab.helm("status", "aws-vpc-cni").Exits(0).Says("deployed")
