@@ -1,4 +1,4 @@
-package baseline
+package baseline_test
 
 import (
 	"bytes"
@@ -11,6 +11,7 @@ import (
 	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/addon/coredns"
 	"github.com/kubetend/kubetend/internal/addon/kubeproxy"
+	"github.com/kubetend/kubetend/internal/baseline"
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/snapshot"
 	"github.com/kubetend/kubetend/internal/testenv"
@@ -46,7 +47,8 @@ func TestBaselinesAreWhatKubeadmInstalls(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			c := Compare(a, addon.Cluster{Snapshot: dump}, example(version))
+			params := baseline.Params{Kubernetes: version, APIServer: "https://192.0.2.10:6443", ClusterCIDR: "10.244.0.0/16", DNSAddress: "10.96.0.10"}
+			c := baseline.Compare(a, addon.Cluster{Snapshot: dump}, params)
 			if c.Skipped != "" || len(c.Unseen)+len(c.Extra)+len(c.Differences) > 0 {
 				t.Errorf("%s", object.JSON(c))
 			}
