@@ -24,7 +24,7 @@ func TestBare(t *testing.T) {
 	t.Setenv("KUBECONFIG", server.Kubeconfig)
 	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 	c := stock(t, server)
-	refs := c.createAll("testdata/shared.yaml")
+	refs := c.createFrom("testdata/shared.yaml")
 	gone := func() (names []string) {
 		for _, ref := range refs {
 			if _, err := c.client.For(ref).Get(t.Context(), ref.Name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
@@ -62,7 +62,7 @@ func TestBare(t *testing.T) {
 	c.run(0, "bare", proxy, "--yes", "--allow-outage")
 }
 
-func (c *cluster) createAll(path string) (refs []object.Ref) {
+func (c *cluster) createFrom(path string) (refs []object.Ref) {
 	file := must(os.Open(path))(c)
 	defer file.Close()
 	for _, document := range must(yamlfile.Read(path, file, 1<<20))(c) {
