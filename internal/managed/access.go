@@ -51,6 +51,9 @@ func (a Access) Connect(ctx context.Context, config *rest.Config) (*eks.Client, 
 // OnEKS reports whether c is a live EKS cluster, the only kind that AWS is asked about.
 func OnEKS(c addon.Cluster) bool { return c.Live && c.Distribution.Name == "EKS" }
 
+// answered reports whether EKS has said what it manages.
+func answered(c addon.Cluster) bool { return OnEKS(c) && c.AWS.Unknown == nil }
+
 // Doubt is a reason to write nothing at all: AWS is within this user's reach, and
 // yet did not confirm the cluster. Going on would change routes on a passing fault.
 func Doubt(c addon.Cluster) error {

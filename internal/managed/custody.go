@@ -75,7 +75,7 @@ func Release(planner *lifecycle.Planner, a addon.Installed, stage *plan.Stage) (
 // Resume adds to a stage that brings an add-on's objects back that EKS manages them again. keep is how they will stand.
 func Resume(planner *lifecycle.Planner, a addon.Installed, stage *plan.Stage, custody plan.Custody, keep []*unstructured.Unstructured) error {
 	c := planner.Cluster
-	if !OnEKS(c) || c.AWS.Unknown != nil {
+	if !answered(c) {
 		stage.Refusals = append(stage.Refusals, needsAWS(c, a.Name()+" was a managed add-on, which takes CreateAddon"))
 		return nil
 	}
@@ -151,7 +151,7 @@ func Uninstall(planner *lifecycle.Planner, a addon.Installed, installed plan.Cus
 	if err != nil {
 		return stage, err
 	}
-	if planner.Cluster.AWS.Unknown != nil {
+	if !answered(planner.Cluster) {
 		stage.Refusals = append(stage.Refusals, needsAWS(planner.Cluster, "EKS installed "+a.Name()))
 		return stage, nil
 	}

@@ -198,7 +198,7 @@ func (w *Weaver) addUpdate(update *plan.AddonUpdate) error {
 		// Going forward this only reads back. An undo meets it first, so EKS also makes the way back.
 		woven = append(woven, step)
 	}
-	w.Stage.Steps = append(woven, steps[end:]...)
+	w.Stage.Steps = slices.Concat(woven, steps[end:])
 	if slices.ContainsFunc(steps[end:], func(s plan.Step) bool { return s.Roll != nil }) {
 		return nil
 	}
