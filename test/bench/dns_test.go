@@ -11,8 +11,8 @@ import (
 	"github.com/kubetend/kubetend/test/harness"
 )
 
-// BenchmarkForwardZone adds a forward zone on 2 nodes in three ways, in turns, each from a
-// fresh installation: with kubetend, with kubectl and a restart, and by waiting for CoreDNS's reload.
+// BenchmarkForwardZone adds a forward zone on 2 nodes in three ways, each from a fresh installation:
+// by waiting for CoreDNS's reload and then, in turns, with kubetend and with kubectl and a restart.
 func BenchmarkForwardZone(b *testing.B) {
 	lab := harness.Fresh(b, 2, "")
 	lab.ServeZone(b)
@@ -44,6 +44,12 @@ func BenchmarkForwardZone(b *testing.B) {
 	var withKubetend, withRestart, withReload []float64
 	for b.Loop() {
 		for range runs {
+			withReload = append(withReload, seconds(func() {
+				edit()
+				everyPodAnswers()
+			}))
+		}
+		for range runs {
 			withKubetend = append(withKubetend, seconds(func() {
 				lab.Kubetend("apply", "--yes", "--set", `coreDNS.forwardZones=[{zone: consul, to: ["`+harness.ZoneServer+`"]}]`).Exits(0)
 			}))
@@ -51,10 +57,6 @@ func BenchmarkForwardZone(b *testing.B) {
 				edit()
 				lab.Kubectl("rollout", "restart", "deployment/coredns")
 				lab.Kubectl("rollout", "status", "deployment/coredns")
-			}))
-			withReload = append(withReload, seconds(func() {
-				edit()
-				everyPodAnswers()
 			}))
 		}
 	}
