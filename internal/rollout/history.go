@@ -83,7 +83,18 @@ func (e *Executor) readWorkload(ctx context.Context, ref object.Ref) (*workload,
 	}
 	w.templates = slices.DeleteFunc(history.Items, func(t unstructured.Unstructured) bool { return !metav1.IsControlledBy(&t, w) })
 	slices.SortFunc(w.templates, func(a, b unstructured.Unstructured) int { return cmp.Compare(revisionOf(&a), revisionOf(&b)) })
+	// When replicas and template change together, the controller first only scales, and reports that as caught up.
+	if ref.Kind == "Deployment" && len(w.templates) > 0 && !madeFrom(&w.templates[len(w.templates)-1], obj) {
+		w.templates = nil
+	}
 	return w, nil
+}
+
+// madeFrom reports whether a ReplicaSet has a Deployment's template.
+func madeFrom(replicaSet, deployment *unstructured.Unstructured) bool {
+	replicaSet, template := replicaSet.DeepCopy(), object.Path{"spec", "template"}
+	unstructured.RemoveNestedField(replicaSet.Object, template.Child("metadata", "labels", appsv1.DefaultDeploymentUniqueLabelKey)...)
+	return object.Equal(object.Get(replicaSet, template), object.Get(deployment, template))
 }
 
 func revisionOf(template *unstructured.Unstructured) int64 {
