@@ -1,9 +1,6 @@
 package addon
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/kubetend/kubetend/internal/distro"
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/plan"
@@ -52,13 +49,4 @@ type Finding struct {
 // Find adds a finding.
 func (r *Report) Find(id string, severity Severity, message, fix string) {
 	r.Findings = append(r.Findings, Finding{id, severity, message, fix})
-}
-
-// Some lists names, and counts the rest where they are many.
-func Some(names []string) string {
-	const shown = 5
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/rest"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
@@ -104,4 +105,16 @@ func (a *app) completeContexts(_ *cobra.Command, _ []string, prefix string) ([]s
 	raw, _ := a.connection.ToRawKubeConfigLoader().RawConfig() // no kubeconfig, no contexts
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(raw.Contexts)), func(name string) bool { return !strings.HasPrefix(name, prefix) })
 	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+// kubernetesMinor reads a flag that names a version of Kubernetes. It is 0 where that is not given.
+func kubernetesMinor(flag, value string) (int, error) {
+	if value == "" {
+		return 0, nil
+	}
+	parsed, err := version.ParseGeneric(value)
+	if err != nil || parsed.Major() != 1 {
+		return 0, fmt.Errorf("--%s takes a Kubernetes version such as 1.35, not %q", flag, value)
+	}
+	return int(parsed.Minor()), nil
 }

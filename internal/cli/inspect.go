@@ -1,10 +1,7 @@
 package cli
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/kubetend/kubetend/internal/engine"
 	"github.com/kubetend/kubetend/internal/report"
@@ -26,13 +23,9 @@ func (a *app) inspect() *cobra.Command {
 			"Look at a dump", "inspect --from dump.yaml"),
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			minor := 0
-			if target != "" {
-				parsed, err := version.ParseGeneric(target)
-				if err != nil || parsed.Major() != 1 {
-					return fmt.Errorf("--target-version takes a Kubernetes version such as 1.35, not %q", target)
-				}
-				minor = int(parsed.Minor())
+			minor, err := kubernetesMinor("target-version", target)
+			if err != nil {
+				return err
 			}
 			return reading[engine.Inspection]{
 				read: func(e *engine.Engine) (*engine.Inspection, error) {

@@ -23,7 +23,7 @@ RBAC. Whoever may write a CoreAddons can then run any image as root on every nod
 			"Let it keep aws-auth too", "install --image registry.example/kubetend:v1.0.0 --aws-auth"),
 		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) (err error) {
-			if options.Minor, err = kubernetesMinor(kubernetes); err != nil {
+			if options.Minor, err = kubernetesMinor("kubernetes", kubernetes); err != nil {
 				return err
 			}
 			text, err := install.Manifests(options)

@@ -8,10 +8,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	utilversion "k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
-	"github.com/kubetend/kubetend/internal/declaration"
 	"github.com/kubetend/kubetend/internal/render"
 	"github.com/kubetend/kubetend/internal/report"
 )
@@ -150,7 +148,7 @@ func (a *app) renderFor(target renderTarget) *cobra.Command {
 }
 
 func (a *app) runRender(target render.Target, flags renderFlags, options render.Options) (err error) {
-	if options.Minor, err = kubernetesMinor(flags.kubernetes); err != nil {
+	if options.Minor, err = kubernetesMinor("kubernetes", flags.kubernetes); err != nil {
 		return err
 	}
 	if options.Into, err = a.readInto(flags); err != nil {
@@ -166,25 +164,13 @@ func (a *app) runRender(target render.Target, flags renderFlags, options render.
 	}
 	result, err := target(spec, options)
 	if err != nil {
-		return placeInvalid(err, request.Input)
+		return request.Place(err)
 	}
 	if options.ResourceSet.Name != "" {
 		result.Notes = append(result.Notes, imageNotes(options.ResourceSet.Controller)...)
 	}
 	result.Notes = append(result.Notes, request.Input.Ignored...)
 	return a.showRendered(result)
-}
-
-// kubernetesMinor reads --kubernetes. It is 0 where that is not given.
-func kubernetesMinor(flag string) (int, error) {
-	if flag == "" {
-		return 0, nil
-	}
-	parsed, err := utilversion.ParseGeneric(flag)
-	if err != nil || parsed.Major() != 1 {
-		return 0, fmt.Errorf("--kubernetes takes a version such as 1.34, not %q", flag)
-	}
-	return int(parsed.Minor()), nil
 }
 
 func (a *app) readInto(flags renderFlags) (*render.File, error) {
@@ -232,20 +218,4 @@ func (a *app) showRendered(result render.Result) error {
 		return fmt.Errorf("write the result: %w", err)
 	}
 	return nil
-}
-
-// placeInvalid puts the file and line in front of each mistake in the declaration.
-func placeInvalid(err error, input *declaration.Input) error {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		var placed []error
-		for _, each := range joined.Unwrap() {
-			placed = append(placed, placeInvalid(each, input))
-		}
-		return errors.Join(placed...)
-	}
-	var invalid *render.Invalid
-	if errors.As(err, &invalid) && input.Where(invalid.Path) != "" {
-		return fmt.Errorf("%s: %w", input.Where(invalid.Path), err)
-	}
-	return err
 }

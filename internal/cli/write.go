@@ -67,22 +67,16 @@ func (a *app) write(flags writeFlags, question string, run func(*engine.Engine, 
 	}()
 	progress := report.NewProgress(report.New(a.ErrOut))
 	options := flags.options(progress)
-	var recovering, recovered bool
 	options.Show = func(p *plan.Plan) {
 		progress.Close()
 		report.New(a.textOut()).Plan(p, flags.diffs)
-		recovering = p.Recovery != ""
 	}
-	options.Confirm = func(ctx context.Context) error {
-		err := a.confirm(ctx, flags, question)
-		recovered = recovered || recovering && err == nil
-		return err
-	}
+	options.Confirm = func(ctx context.Context) error { return a.confirm(ctx, flags, question) }
 	result, err := run(e, options)
 	progress.Close()
 	// A refusal's exit code would promise that nothing was changed.
-	if err != nil && recovered {
-		report.New(a.ErrOut).Error(fmt.Errorf("the unfinished revision was undone, and then: %w", err))
+	if errors.As(err, new(*engine.AfterRecovery)) {
+		report.New(a.ErrOut).Error(err)
 		a.exitCode = exitNo
 		return nil
 	}

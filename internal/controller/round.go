@@ -17,6 +17,7 @@ import (
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/setting"
+	"github.com/kubetend/kubetend/internal/wording"
 )
 
 // round is one look at the object and the cluster, and what comes of it.
@@ -135,7 +136,7 @@ func (r *round) observe(ctx context.Context) error {
 
 // judge turns a mistake in the spec into a verdict. Any other error may pass, and is returned.
 func (r *round) judge(err error) error {
-	if errors.As(err, new(*addon.Invalid)) {
+	if errors.As(err, new(*setting.Invalid)) {
 		r.stall("InvalidSpec", err.Error())
 		return nil
 	}
@@ -151,7 +152,7 @@ func (r *round) noteNative(p *plan.Plan) {
 	}
 	if paths := p.UnmetNative(); len(paths) > 0 {
 		r.findings = append(r.findings, finding{v1alpha1.Native, "OwnerMustSet", strings.Join(lines, "\n")})
-		r.stall("OwnerMustSet", "only the owner can set "+addon.Some(paths)+"; the condition Native says how")
+		r.stall("OwnerMustSet", "only the owner can set "+wording.Some(paths)+"; the condition Native says how")
 	}
 }
 
@@ -182,10 +183,10 @@ func (r *round) prove(ctx context.Context, spec v1alpha1.Spec) error {
 		}
 	}
 	if len(doubts) > 0 {
-		r.findings = append(r.findings, finding{v1alpha1.Unproven, "CannotTell", addon.Some(doubts)})
+		r.findings = append(r.findings, finding{v1alpha1.Unproven, "CannotTell", wording.Some(doubts)})
 	}
 	if len(wrong) > 0 {
-		r.conclude(verdict{reason: "NotRunning", message: addon.Some(wrong), also: v1alpha1.Reconciling})
+		r.conclude(verdict{reason: "NotRunning", message: wording.Some(wrong), also: v1alpha1.Reconciling})
 		r.wait = recheck
 	}
 	return nil
@@ -199,7 +200,7 @@ func describe(check addon.Check) string {
 			if what == "" {
 				what = "runs " + setting.Show(group.Value)
 			}
-			parts = append(parts, addon.Some(group.Nodes)+": "+what)
+			parts = append(parts, wording.Some(group.Nodes)+": "+what)
 		}
 	}
 	if len(parts) == 0 {

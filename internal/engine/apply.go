@@ -37,13 +37,13 @@ type Options struct {
 
 func (o Options) unattended() bool { return o.Review != nil }
 
-// Apply brings the cluster to the declaration. An error means that nothing was changed.
+// Apply brings the cluster to the declaration. An error other than AfterRecovery means that nothing was changed.
 func (e *Engine) Apply(ctx context.Context, request Request, options Options) (*Result, error) {
 	w := &writer{Engine: e, Options: options}
 	defer w.unlock()
 	failedAlready := false
 	recovered, err := w.recover(ctx, func(unfinished *journal.Revision, history journal.History) (bool, error) {
-		spec, err := request.resolve(history)
+		spec, _, err := request.resolve(history)
 		spec = declarationAfter(spec, history)
 		failedAlready = unfinished.Status == journal.Undoing && sameDeclaration(unfinished.After.Declaration, spec)
 		return resumes(unfinished, spec), err
@@ -60,7 +60,16 @@ func (e *Engine) Apply(ctx context.Context, request Request, options Options) (*
 }
 
 // change plans, asks, takes the lock, checks that the plan still holds, and runs it.
-func (w *writer) change(ctx context.Context, propose func(journal.History) (*proposal, error)) (*Result, error) {
+func (w *writer) change(ctx context.Context, propose func(journal.History) (*proposal, error)) (result *Result, err error) {
+	defer func() {
+		switch {
+		case w.recovered == nil:
+		case err != nil:
+			err = &AfterRecovery{w.recovered.resumed, err}
+		default:
+			result.Recovered = true
+		}
+	}()
 	var confirmed *proposal
 	for range maxReplans + 1 {
 		history, err := w.History(ctx)

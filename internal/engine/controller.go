@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -50,8 +51,8 @@ func (e *Engine) giveWayToController(ctx context.Context) error {
 	case err != nil:
 		return fmt.Errorf("ask whether the controller is active: %w", err)
 	default:
-		suspended, _, _ := unstructured.NestedBool(declared.Object, "spec", "suspend")
-		if mode, _, _ := unstructured.NestedString(declared.Object, "spec", "mode"); suspended || mode == string(v1alpha1.Observe) {
+		var control v1alpha1.Control
+		if json.Unmarshal(object.JSON(declared.Object["spec"]), &control) == nil && holdsBack(control) {
 			return nil
 		}
 	}
@@ -68,6 +69,11 @@ func (e *Engine) giveWayToController(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// holdsBack reports whether the controller is told not to write.
+func holdsBack(control v1alpha1.Control) bool {
+	return control.Suspend || control.Mode == v1alpha1.Observe
 }
 
 // leader returns the controller's Lease while somebody holds it. One who may not read it cannot take the lock either.

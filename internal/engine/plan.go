@@ -55,7 +55,7 @@ func (e *Engine) Plan(ctx context.Context, request Request) (*plan.Plan, error) 
 		return nil, err
 	}
 	if unfinished := history.Unfinished(); unfinished != nil {
-		spec, err := request.resolve(history)
+		spec, _, err := request.resolve(history)
 		return recoveryPlan(unfinished, resumes(unfinished, declarationAfter(spec, history))), err
 	}
 	proposal, err := e.proposeApply(ctx, request, history)
@@ -77,7 +77,7 @@ func declarationAfter(spec v1alpha1.Spec, history journal.History) v1alpha1.Spec
 }
 
 func (e *Engine) proposeApply(ctx context.Context, request Request, history journal.History) (*proposal, error) {
-	spec, err := request.resolve(history)
+	spec, ignored, err := request.resolve(history)
 	if err != nil {
 		return nil, err
 	}
@@ -90,9 +90,9 @@ func (e *Engine) proposeApply(ctx context.Context, request Request, history jour
 		return nil, err
 	}
 	p := e.newProposal(journal.Apply, cluster, history)
-	p.plan.Notes = append(p.plan.Notes, request.ignored()...)
+	p.plan.Notes = append(p.plan.Notes, ignored...)
 	if err := p.converge(ctx, spec, history); err != nil {
-		return nil, request.place(err)
+		return nil, request.Place(err)
 	}
 	if history.InForce() != nil && sameDeclaration(p.revision.Before.Declaration, p.revision.After.Declaration) {
 		p.plan.Restores, p.plan.Drift = true, p.drift()

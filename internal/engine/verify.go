@@ -31,7 +31,7 @@ func (e *Engine) VerifyNew(ctx context.Context, request Request) (*Verification,
 	if err != nil {
 		return nil, err
 	}
-	spec, err := request.resolve(history)
+	spec, _, err := request.resolve(history)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func (e *Engine) VerifyNew(ctx context.Context, request Request) (*Verification,
 		}
 		declared, err := draft.Declare(managed.WithoutVersion(cluster, a, spec))
 		if err != nil {
-			return nil, request.place(err)
+			return nil, request.Place(err)
 		}
 		checks, err := draft.Verify(declared)
 		if err != nil {

@@ -48,9 +48,26 @@ type Result struct {
 	Rival     string `json:"-"`
 	// Unfinished means that the next command must finish or undo the revision.
 	Unfinished bool `json:"-"`
+	// Recovered means that an unfinished revision was dealt with first.
+	Recovered bool `json:"-"`
 
 	resumed bool
 }
+
+// AfterRecovery is an error that came once an unfinished revision was dealt with. Any other means that nothing was changed.
+type AfterRecovery struct {
+	resumed bool
+	cause   error
+}
+
+func (a *AfterRecovery) Error() string {
+	if a.resumed {
+		return "the unfinished revision was finished, and then: " + a.cause.Error()
+	}
+	return "the unfinished revision was undone, and then: " + a.cause.Error()
+}
+
+func (a *AfterRecovery) Unwrap() error { return a.cause }
 
 // writer is one command's right to write.
 type writer struct {
@@ -61,6 +78,8 @@ type writer struct {
 	// install is adopt's way to run Helm.
 	install func(context.Context) error
 	eks     *eks.Client
+	// recovered is what came of an unfinished revision, if there was one.
+	recovered *Result
 }
 
 func (w *writer) allowsUnproven() bool { return slices.Contains(w.Allowed, plan.Unproven) }
@@ -131,7 +150,7 @@ func (w *writer) recover(ctx context.Context, resume func(*journal.Revision, jou
 		}
 		return executor.Abandon("it was left unfinished")
 	})
-	result.resumed = resumed
+	result.resumed, w.recovered = resumed, result
 	return result, nil
 }
 

@@ -42,7 +42,7 @@ type change struct {
 	// identity is the same for two contexts of one cluster.
 	identity string
 	shown    *plan.Plan
-	// recovered is set once an unfinished revision was dealt with, which an error afterwards does not tell.
+	// recovered is set where an unfinished revision was dealt with, whatever came next.
 	recovered bool
 }
 
@@ -81,7 +81,6 @@ func (c *change) run(ctx context.Context, options engine.Options, anyPlan bool) 
 		if !anyPlan && essence(current) != confirmed {
 			return errOtherPlan
 		}
-		c.recovered = c.recovered || current.Recovery != ""
 		return nil
 	}
 	c.Result, err = c.engine.Apply(ctx, c.request, options)
@@ -90,13 +89,12 @@ func (c *change) run(ctx context.Context, options engine.Options, anyPlan bool) 
 
 // settle records how preview or run ended.
 func (c *change) settle(err error) {
+	c.recovered = errors.As(err, new(*engine.AfterRecovery)) || c.Result != nil && c.Result.Recovered
 	switch {
 	case errors.Is(err, errCrashed):
 		c.Status, c.Result, c.Error = Crashed, nil, err.Error()
 	case errors.Is(err, context.Canceled) && !c.recovered:
 		c.Status, c.Result = NotStarted, nil
-	case err != nil && c.recovered:
-		c.Status, c.Result, c.Error = Refused, nil, "the unfinished revision was undone, and then: "+err.Error()
 	case err != nil:
 		c.Status, c.Result, c.Error = Refused, nil, err.Error()
 	case c.Result == nil:

@@ -4,12 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/addon/workload"
 	"github.com/kubetend/kubetend/internal/eks"
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/setting"
+	"github.com/kubetend/kubetend/internal/wording"
 )
 
 var corefileRef = object.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: "kube-system", Name: "coredns"}
@@ -94,7 +94,7 @@ func (w *Weaver) reroute(outcome setting.Outcome) {
 	}
 	if w.Stage.Lasts = (&plan.Tenure{Survives: "updates of the managed add-on that keep its configurationValues"}); len(direct) > 0 {
 		w.Stage.Lasts = &plan.Tenure{Survives: "updates of the managed add-on with PRESERVE", EndedBy: "one with OVERWRITE, for what is written directly"}
-		w.note("the add-on's schema does not take %s, so that is written directly. Where EKS sets the same field or file, its next update fails under NONE, erases the change under OVERWRITE, and keeps it under PRESERVE", addon.Some(direct))
+		w.note("the add-on's schema does not take %s, so that is written directly. Where EKS sets the same field or file, its next update fails under NONE, erases the change under OVERWRITE, and keeps it under PRESERVE", wording.Some(direct))
 	}
 	if _, held := setting.Find(outcome.Holds, corefileName); held {
 		w.note("configurationValues hold the whole Corefile, so it no longer follows the add-on's default")

@@ -17,6 +17,7 @@ import (
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/setting"
 	"github.com/kubetend/kubetend/internal/snapshot"
+	"github.com/kubetend/kubetend/internal/wording"
 )
 
 // Weaver adds EKS's part to the stage that an add-on has planned.
@@ -55,7 +56,7 @@ func (w *Weaver) Apply() (setting.Outcome, error) {
 	declared := w.declare(*stored, schema)
 	if wanted != "" {
 		if known.TargetFault != nil {
-			return setting.Outcome{}, &addon.Invalid{Path: w.Addon.Field() + ".version", Message: known.TargetFault.Error()}
+			return setting.Outcome{}, &setting.Invalid{Path: w.Addon.Field() + ".version", Message: known.TargetFault.Error()}
 		}
 		declared = append(declared, setting.Declared{Name: versionName, Value: object.JSON(known.Target), Sticky: true})
 		if known.Target == stored.version {
@@ -139,7 +140,7 @@ func (w *Weaver) weave(stored *record, outcome setting.Outcome) error {
 		names = append(names, strings.TrimPrefix(change.Name, valuesPrefix))
 	}
 	if len(names) > 0 {
-		w.note("UpdateAddon with PRESERVE changes %s in configurationValues", addon.Some(names))
+		w.note("UpdateAddon with PRESERVE changes %s in configurationValues", wording.Some(names))
 		if err := w.addUpdate(update); err != nil {
 			return err
 		}

@@ -10,30 +10,22 @@ import (
 	kubelet "github.com/kubetend/kubetend/internal/addon/kubelet/schema"
 	"github.com/kubetend/kubetend/internal/addon/kubeproxy/schema"
 	"github.com/kubetend/kubetend/internal/object"
+	"github.com/kubetend/kubetend/internal/setting"
 	"github.com/kubetend/kubetend/internal/suggest"
 )
 
 var podVariable = regexp.MustCompile(`\[?\$\(\w+\)\]?`)
 
-// Invalid is a mistake in the declaration.
-type Invalid struct {
-	// Path is below spec, so that the caller can add the file and line.
-	Path    string
-	Message string
-}
-
-func (i *Invalid) Error() string { return i.Message }
-
 // check judges the declaration as apply would, short of what only a cluster can tell.
 func (j *job) check() error {
 	errs := append(j.checkProxy(), j.checkUnset()...)
 	if _, err := config.Settings(j.spec.CoreDNS); err != nil {
-		errs = append(errs, &Invalid{dnsField, err.Error()})
+		errs = append(errs, &setting.Invalid{Path: dnsField, Message: err.Error()})
 	}
 	var problems []kubelet.Problem
 	j.kubelet, problems = kubelet.Settings(j.spec.Kubelet)
 	for _, problem := range problems {
-		errs = append(errs, &Invalid{problem.Path, problem.Message})
+		errs = append(errs, &setting.Invalid{Path: problem.Path, Message: problem.Message})
 	}
 	return errors.Join(errs...)
 }
@@ -46,7 +38,7 @@ func (j *job) checkProxy() (errs []error) {
 	}
 	var err error
 	if j.proxy, err = schema.Flatten(want.Config.Raw); err != nil {
-		return []error{&Invalid{"kubeProxy.config", err.Error()}}
+		return []error{&setting.Invalid{Path: "kubeProxy.config", Message: err.Error()}}
 	}
 	// An address stands in for $(VAR), so that the rest of a value can be checked.
 	plain := maps.Clone(j.proxy)
@@ -55,9 +47,9 @@ func (j *job) checkProxy() (errs []error) {
 		case schema.HasVariable(text):
 			plain[path] = object.JSON(podVariable.ReplaceAllString(text, "192.0.2.1"))
 		case path == "hostnameOverride" && text != "":
-			errs = append(errs, &Invalid{proxyConfig + path, "hostnameOverride would give every node the same name; remove it"})
+			errs = append(errs, &setting.Invalid{Path: proxyConfig + path, Message: "hostnameOverride would give every node the same name; remove it"})
 		case schema.IsSection(path) && isNull(j.proxy[path]):
-			errs = append(errs, &Invalid{proxyConfig + path, path + " is a section: name the fields in it, or list them under unset"})
+			errs = append(errs, &setting.Invalid{Path: proxyConfig + path, Message: path + " is a section: name the fields in it, or list them under unset"})
 		}
 	}
 	for _, problem := range schema.Check(plain, j.Minor) {
@@ -65,7 +57,7 @@ func (j *job) checkProxy() (errs []error) {
 		if _, isDeclared := j.proxy[problem.Path]; !isDeclared || problem.Kind == schema.UnknownGate && !problem.Fatal {
 			j.note("%s; %s", problem.Message, problem.Fix)
 		} else {
-			errs = append(errs, &Invalid{proxyConfig + problem.Path, problem.Message + "; " + problem.Fix})
+			errs = append(errs, &setting.Invalid{Path: proxyConfig + problem.Path, Message: problem.Message + "; " + problem.Fix})
 		}
 	}
 	return errs
@@ -80,9 +72,9 @@ func (j *job) checkUnset() (errs []error) {
 		_, known := schema.Lookup(path)
 		switch closest, near := suggest.Closest(path, schema.Paths()); {
 		case slices.Contains([]string{"apiVersion", "kind"}, path) || schema.IsSection(path):
-			errs = append(errs, &Invalid{"kubeProxy.unset", path + " cannot be unset as a whole; name single fields"})
+			errs = append(errs, &setting.Invalid{Path: "kubeProxy.unset", Message: path + " cannot be unset as a whole; name single fields"})
 		case !known && near:
-			errs = append(errs, &Invalid{"kubeProxy.unset", "unset names " + path + ", which is no field; did you mean " + closest + "?"})
+			errs = append(errs, &setting.Invalid{Path: "kubeProxy.unset", Message: "unset names " + path + ", which is no field; did you mean " + closest + "?"})
 		}
 	}
 	return errs

@@ -93,15 +93,15 @@ vpcCNI:
 	addons := ofKind(t, result.Text, "ClusterConfig").At("addons")
 	for name, version := range map[string]string{"kube-proxy": "v1.28.8-eksbuild.5", "coredns": "v1.10.1-eksbuild.11", "vpc-cni": "v1.15.1-eksbuild.1"} {
 		schema, err := jsonschema.NewCompiler().Compile(filepath.Join(schemas, name+"-"+version+".json"))
-		must(t, err)
+		testenv.Check(t, err)
 		addon, found := addons.Find("name", name)
 		if !found {
 			t.Fatalf("no %s in:\n%s", name, result.Text)
 		}
 		asJSON, err := yaml.YAMLToJSON([]byte(addon.At("configurationValues").Text()))
-		must(t, err)
+		testenv.Check(t, err)
 		var values map[string]any
-		must(t, json.Unmarshal(asJSON, &values))
+		testenv.Check(t, json.Unmarshal(asJSON, &values))
 		if err := schema.Validate(values); err != nil || len(values) < 5 {
 			t.Errorf("%s: %v\n%s", name, err, asJSON)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/render/yamlstream"
+	"github.com/kubetend/kubetend/internal/setting"
 )
 
 const notInSchema = "the EKS add-on has no setting for it; run kubetend apply once the cluster is up"
@@ -110,7 +111,7 @@ func (j *job) eksCNI(values yamlstream.Node) error {
 	for _, zone := range sortedKeys(cni.CustomNetworking.Subnets) {
 		region := regionOfZone.FindString(zone)
 		if path := "vpcCNI.customNetworking.subnets." + zone; region == "" {
-			return &Invalid{path, path + ": cannot tell the region; name the zone as in eu-west-1a"}
+			return &setting.Invalid{Path: path, Message: path + ": cannot tell the region; name the zone as in eu-west-1a"}
 		}
 		values.At("eniConfig", "region").Set(object.JSON(region))
 		values.At("eniConfig", "subnets", zone).Set(object.JSON(cni.CustomNetworking.Subnets[zone]))

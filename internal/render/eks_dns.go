@@ -10,6 +10,7 @@ import (
 	"github.com/kubetend/kubetend/internal/addon/coredns/config"
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/render/yamlstream"
+	"github.com/kubetend/kubetend/internal/setting"
 )
 
 // eksCorefile is what EKS installs. The add-on takes a whole Corefile or none.
@@ -94,13 +95,13 @@ func (j *job) checkCorefile(text string) error {
 	const main = "/etc/coredns/Corefile"
 	expanded, err := config.Expand(config.Files{Main: main, Content: map[string]string{main: text}})
 	if err != nil {
-		return &Invalid{dnsField, "the Corefile would not load: " + err.Error()}
+		return &setting.Invalid{Path: dnsField, Message: "the Corefile would not load: " + err.Error()}
 	}
 	probes := []config.Probe{{Kind: config.Liveness, Port: 8080, Path: "/health"}, {Kind: config.Readiness, Port: 8181, Path: "/ready"}}
 	var errs []error
 	for _, problem := range expanded.Check(config.Context{Version: j.pinned(dnsField), Probes: probes}) {
 		if problem.Fatal {
-			errs = append(errs, &Invalid{dnsField, problem.Message + "; " + problem.Fix})
+			errs = append(errs, &setting.Invalid{Path: dnsField, Message: problem.Message + "; " + problem.Fix})
 		} else {
 			j.note("%s; %s", problem.Message, problem.Fix)
 		}

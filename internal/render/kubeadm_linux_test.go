@@ -56,14 +56,14 @@ func newMachine(t *testing.T) machine {
 	}
 	m := machine{t, t.TempDir()}
 	for _, dir := range []string{"etc", "run", "var/lib", "bin"} {
-		must(t, os.MkdirAll(filepath.Join(m.root, dir), 0o700))
+		testenv.Check(t, os.MkdirAll(filepath.Join(m.root, dir), 0o700))
 	}
 	awk, err := exec.LookPath("awk")
-	must(t, err)
+	testenv.Check(t, err)
 	awk, err = filepath.EvalSymlinks(awk) // it may lead through /etc
-	must(t, err)
-	must(t, os.Symlink(awk, filepath.Join(m.root, "bin", "awk")))
-	must(t, os.Symlink(testenv.Program(t, kubernetes, "kubeadm"), filepath.Join(m.root, "bin", "kubeadm")))
+	testenv.Check(t, err)
+	testenv.Check(t, os.Symlink(awk, filepath.Join(m.root, "bin", "awk")))
+	testenv.Check(t, os.Symlink(testenv.Program(t, kubernetes, "kubeadm"), filepath.Join(m.root, "bin", "kubeadm")))
 	return m
 }
 
@@ -86,7 +86,7 @@ func (m machine) layOut(spec yamlstream.Node) (script string) {
 		content := file.At("content").Text()
 		if file.At("encoding").Text() == "base64" {
 			decoded, err := base64.StdEncoding.DecodeString(content)
-			must(m.t, err)
+			testenv.Check(m.t, err)
 			content = string(decoded)
 		}
 		write(m.t, content, m.root, file.At("path").Text())
@@ -218,7 +218,7 @@ func TestKubeadmAcceptsTheOutput(t *testing.T) {
 		// Alone, the output leaves the machine's address to be detected, and there is no network.
 		fresh := rendered(t, render.Kubeadm, spec, render.Options{}).Text
 		stream, err := yamlstream.Parse("output", fresh)
-		must(t, err)
+		testenv.Check(t, err)
 		if !strings.Contains(fresh, "kind: InitConfiguration") {
 			stream.Add("apiVersion: kubeadm.k8s.io/v1beta4\nkind: InitConfiguration\n")
 		}
@@ -228,7 +228,7 @@ func TestKubeadmAcceptsTheOutput(t *testing.T) {
 			}
 		}
 		fresh, err = stream.Text()
-		must(t, err)
+		testenv.Check(t, err)
 		for _, text := range []string{fresh, merged(t, render.Kubeadm, spec, initFile+providerHeader+"mode: iptables\n").Text} {
 			write(t, text, m.root, cloudInitFile)
 			m.run("kubeadm config validate --config " + cloudInitFile)

@@ -72,9 +72,9 @@ func TestReadingBackGivesTheSameSettings(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			text := rendered(t, test.target, test.spec, test.options).Text
 			input, err := declaration.Read("output", strings.NewReader(text))
-			must(t, err)
+			testenv.Check(t, err)
 			got, err := input.Resolve(v1alpha1.Spec{}, nil)
-			must(t, err)
+			testenv.Check(t, err)
 			if want := object.JSON(specOf(t, test.spec)); !object.Equal(object.JSON(got), want) {
 				t.Errorf("got  %s\nwant %s\nfrom\n%s", object.JSON(got), want, text)
 			}

@@ -12,6 +12,7 @@ import (
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/render"
 	"github.com/kubetend/kubetend/internal/render/yamlstream"
+	"github.com/kubetend/kubetend/internal/testenv"
 )
 
 const (
@@ -37,21 +38,14 @@ kubelet:
 
 func specOf(t *testing.T, text string) (spec v1alpha1.Spec) {
 	t.Helper()
-	must(t, yaml.UnmarshalStrict([]byte(text), &spec))
+	testenv.Check(t, yaml.UnmarshalStrict([]byte(text), &spec))
 	return spec
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func rendered(t *testing.T, target render.Target, spec string, options render.Options) render.Result {
 	t.Helper()
 	result, err := target(specOf(t, spec), options)
-	must(t, err)
+	testenv.Check(t, err)
 	return result
 }
 
@@ -72,7 +66,7 @@ func merged(t *testing.T, target render.Target, spec, text string) render.Result
 func documents(t *testing.T, text string) []yamlstream.Node {
 	t.Helper()
 	stream, err := yamlstream.Parse("output", text)
-	must(t, err)
+	testenv.Check(t, err)
 	return stream.Documents()
 }
 
@@ -99,15 +93,15 @@ func holds(t *testing.T, node yamlstream.Node, want map[string]string) {
 func read(t *testing.T, path ...string) string {
 	t.Helper()
 	content, err := os.ReadFile(filepath.Join(path...))
-	must(t, err)
+	testenv.Check(t, err)
 	return string(content)
 }
 
 func write(t *testing.T, content string, path ...string) string {
 	t.Helper()
 	file := filepath.Join(path...)
-	must(t, os.MkdirAll(filepath.Dir(file), 0o700))
-	must(t, os.WriteFile(file, []byte(content), 0o600))
+	testenv.Check(t, os.MkdirAll(filepath.Dir(file), 0o700))
+	testenv.Check(t, os.WriteFile(file, []byte(content), 0o600))
 	return file
 }
 

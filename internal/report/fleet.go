@@ -13,6 +13,7 @@ import (
 	"github.com/kubetend/kubetend/internal/engine"
 	"github.com/kubetend/kubetend/internal/fleet"
 	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/wording"
 )
 
 // survey is how one command's results make a table with a row per cluster.
@@ -53,7 +54,7 @@ func (s survey[T]) print(p *Printer, entries []fleet.Entry[T]) {
 		rows = append(rows, row)
 	}
 	for i, text := range texts {
-		p.line("%s", p.paint(color.Bold, fmt.Sprintf("[%d] %s", i+1, clean(addon.Some(sharers[text])))))
+		p.line("%s", p.paint(color.Bold, fmt.Sprintf("[%d] %s", i+1, clean(wording.Some(sharers[text])))))
 		p.block("  ", text)
 		p.line("")
 	}
@@ -73,7 +74,7 @@ func (p *Printer) tally(rows [][]string) {
 	for i, outcome := range outcomes {
 		outcomes[i] = fmt.Sprintf("%s %d", outcome, counts[outcome])
 	}
-	p.line("%s: %s.", plural(len(rows), "context"), strings.Join(outcomes, ", "))
+	p.line("%s: %s.", wording.Plural(len(rows), "context"), strings.Join(outcomes, ", "))
 }
 
 // Inspections prints a fleet's add-ons and findings.

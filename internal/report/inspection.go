@@ -10,6 +10,7 @@ import (
 	"github.com/kubetend/kubetend/internal/baseline"
 	"github.com/kubetend/kubetend/internal/engine"
 	"github.com/kubetend/kubetend/internal/object"
+	"github.com/kubetend/kubetend/internal/wording"
 )
 
 // Inspection prints the distribution and each add-on.
@@ -19,7 +20,7 @@ func (p *Printer) Inspection(i *engine.Inspection) {
 		kubernetes = "Kubernetes " + i.Kubernetes
 	}
 	if i.Nodes > 0 || i.Kubernetes != "" {
-		nodes = plural(i.Nodes, "node")
+		nodes = wording.Plural(i.Nodes, "node")
 	}
 	p.line("%s", words(", ", p.paint(color.Bold, "Distribution: "+i.Distribution.Name), kubernetes, nodes))
 	if len(i.Distribution.Evidence) > 0 {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/setting"
+	"github.com/kubetend/kubetend/internal/wording"
 )
 
 // Plan prints a plan; with diffs, also how each object changes.
@@ -135,7 +136,7 @@ func (p *Printer) restarts(r *plan.Restarts) string {
 	if p.shared {
 		return "restarts pods"
 	}
-	parts := []string{"restarts " + plural(r.Pods, "pod")}
+	parts := []string{"restarts " + wording.Plural(r.Pods, "pod")}
 	if r.Pods == 0 {
 		parts[0] = "restarts every pod"
 	}

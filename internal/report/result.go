@@ -13,6 +13,7 @@ import (
 	"github.com/kubetend/kubetend/internal/engine"
 	"github.com/kubetend/kubetend/internal/journal"
 	"github.com/kubetend/kubetend/internal/setting"
+	"github.com/kubetend/kubetend/internal/wording"
 )
 
 // Result prints how a command that writes ended. command is how the user calls kubetend.
@@ -92,7 +93,7 @@ func (p *Printer) History(entries []engine.Entry) {
 		if len(changes) == 0 {
 			changes = []string{"declaration only"}
 		}
-		rows = append(rows, []string{fmt.Sprint(entry.Revision), entry.Time.Format(time.RFC3339), string(entry.Kind), status, entry.By, addon.Some(changes)})
+		rows = append(rows, []string{fmt.Sprint(entry.Revision), entry.Time.Format(time.RFC3339), string(entry.Kind), status, entry.By, wording.Some(changes)})
 	}
 	p.table(rows)
 }
@@ -144,12 +145,12 @@ func runningRows(groups []addon.Running) (rows [][]string) {
 		}
 	}
 	for _, group := range groups {
-		running, nodes := group.Note, addon.Some(group.Nodes)
+		running, nodes := group.Note, wording.Some(group.Nodes)
 		if group.Value != nil || running == "" {
 			running = setting.Show(group.Value)
 		}
 		if group.Verdict == addon.Matches && matching >= manyNodes {
-			if nodes = plural(len(group.Nodes), "node"); values > maxRows {
+			if nodes = wording.Plural(len(group.Nodes), "node"); values > maxRows {
 				continue
 			}
 		}
@@ -159,7 +160,7 @@ func runningRows(groups []addon.Running) (rows [][]string) {
 		rows = append(rows[:maxRows], []string{fmt.Sprintf("%d more", len(rows)-maxRows), "-o json lists all"})
 	}
 	if values > maxRows {
-		rows = slices.Insert(rows, 0, []string{"each its own, as expected", plural(matching, "node")})
+		rows = slices.Insert(rows, 0, []string{"each its own, as expected", wording.Plural(matching, "node")})
 	}
 	return rows
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/kubetend/kubetend/internal/kube"
 	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/wording"
 )
 
 // maxProofs bounds the port-forwards that are open at once.
@@ -82,13 +83,13 @@ func (e *Executor) rollDaemonSet(ctx context.Context, roll *plan.Roll) (err erro
 		subject = fmt.Sprintf("%d/%d nodes", d.proven, d.set.Status.DesiredNumberScheduled)
 	}
 	if d.passedOver > maxNamed {
-		e.report(Event{Mark: Warning, Subject: plural(d.passedOver, "node"), Detail: "in all were passed over; kubetend verify lists them"})
+		e.report(Event{Mark: Warning, Subject: wording.Plural(d.passedOver, "node"), Detail: "in all were passed over; kubetend verify lists them"})
 	}
 	switch {
 	case err != nil:
 		return err
 	case e.undoing():
-		subject, d.summary = plural(d.proven, "node")+" restored", cmp.Or(d.summary, "no pod had changed")
+		subject, d.summary = wording.Plural(d.proven, "node")+" restored", cmp.Or(d.summary, "no pod had changed")
 	case d.proven == 0 && roll.CanaryOnly:
 		return fmt.Errorf("canary %s: the node left or went down before it was proven; run again to pick another", roll.Canary)
 	case d.proven == 0:
@@ -122,7 +123,7 @@ func (d *daemonRoll) settleEveryNode(ctx context.Context) error {
 		}
 		if d.stalled() {
 			return fmt.Errorf("%s has no pod on %s after %s; see kubectl -n %s describe daemonset %s",
-				d.Workload, plural(missing, "node"), d.Timeout.Duration, d.Workload.Namespace, d.Workload.Name)
+				d.Workload, wording.Plural(missing, "node"), d.Timeout.Duration, d.Workload.Namespace, d.Workload.Name)
 		}
 		if err := await(ctx, change, time.Second); err != nil {
 			return err
@@ -209,11 +210,4 @@ func (d *daemonRoll) stillRunning() error {
 		}
 	}
 	return nil
-}
-
-func plural(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
 }

@@ -37,11 +37,11 @@ func Start(tb testing.TB) *Server {
 	dir, ports, token := tb.TempDir(), freePorts(tb, 3), rand.Text()
 	write := func(name string, content []byte) string {
 		path := filepath.Join(dir, name)
-		must(tb, os.WriteFile(path, content, 0o600))
+		testenv.Check(tb, os.WriteFile(path, content, 0o600))
 		return path
 	}
 	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
-	must(tb, err)
+	testenv.Check(tb, err)
 	keyFile := write("server.key", key)
 
 	clients, peers := "http://127.0.0.1:"+ports[0], "http://127.0.0.1:"+ports[1]
@@ -61,14 +61,14 @@ func Start(tb testing.TB) *Server {
 		"--service-account-key-file", keyFile, "--service-account-signing-key-file", keyFile)
 
 	s := &Server{Kubeconfig: filepath.Join(dir, "kubeconfig")}
-	must(tb, clientcmd.WriteToFile(clientcmdapi.Config{
+	testenv.Check(tb, clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{"test": {Server: "https://127.0.0.1:" + ports[2], CertificateAuthorityData: certificate}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"admin": {Token: token}},
 		Contexts:       map[string]*clientcmdapi.Context{"test": {Cluster: "test", AuthInfo: "admin"}},
 		CurrentContext: "test",
 	}, s.Kubeconfig))
 	s.Config, err = clientcmd.BuildConfigFromFlags("", s.Kubeconfig)
-	must(tb, err)
+	testenv.Check(tb, err)
 	s.Config.QPS = -1
 	s.await(tb, store, server)
 	return s
@@ -77,7 +77,7 @@ func Start(tb testing.TB) *Server {
 func (s *Server) await(tb testing.TB, processes ...*process) {
 	tb.Helper()
 	client, err := kubernetes.NewForConfig(s.Config)
-	must(tb, err)
+	testenv.Check(tb, err)
 	for deadline := time.Now().Add(3 * time.Minute); ; time.Sleep(200 * time.Millisecond) {
 		err := client.Discovery().RESTClient().Get().AbsPath("/readyz").Timeout(10 * time.Second).Do(tb.Context()).Error()
 		if err == nil {
@@ -92,12 +92,5 @@ func (s *Server) await(tb testing.TB, processes ...*process) {
 		if time.Now().After(deadline) {
 			tb.Fatalf("the API server is not ready: %v", err)
 		}
-	}
-}
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
 	}
 }

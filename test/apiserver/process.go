@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"testing"
+
+	"github.com/kubetend/kubetend/internal/testenv"
 )
 
 type process struct {
@@ -19,11 +21,11 @@ func start(tb testing.TB, dir, program string, args ...string) *process {
 	tb.Helper()
 	p := &process{log: filepath.Join(dir, filepath.Base(program)+".log"), ended: make(chan struct{})}
 	log, err := os.Create(p.log)
-	must(tb, err)
+	testenv.Check(tb, err)
 	defer log.Close()
 	cmd := exec.Command(program, args...)
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, endWithParent()
-	must(tb, cmd.Start())
+	testenv.Check(tb, cmd.Start())
 	go func() {
 		_ = cmd.Wait() // the log says why
 		close(p.ended)
@@ -51,7 +53,7 @@ func freePorts(tb testing.TB, count int) []string {
 	ports := make([]string, count)
 	for i := range ports {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		must(tb, err)
+		testenv.Check(tb, err)
 		defer listener.Close()
 		ports[i] = strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 	}

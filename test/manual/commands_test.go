@@ -12,6 +12,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/kubetend/kubetend/internal/cli"
+	"github.com/kubetend/kubetend/internal/testenv"
 )
 
 func kubetend(t *testing.T, stdin string, args ...string) (code int, output string) {
@@ -31,7 +32,7 @@ func commandsIn(t *testing.T, script string) (calls [][]string) {
 	}
 	for node := range syntax.Preorder(parsed) {
 		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 1 && call.Args[0].Lit() == "kubetend" {
-			calls = append(calls, must(expand.Fields(nil, call.Args[1:]...)))
+			calls = append(calls, testenv.Must(expand.Fields(nil, call.Args[1:]...)))
 		}
 	}
 	return calls
@@ -49,7 +50,7 @@ func enterDesk(t *testing.T) {
 		"examples": filepath.Join(root, "examples"), "charts": filepath.Join(root, "charts"),
 		"dump.yaml": dump, "addons.yaml": filepath.Join(root, "examples", "kube-proxy-metrics.yaml"),
 	}
-	for _, file := range must(filepath.Glob(filepath.Join(root, "test", "manual", "testdata", "*"))) {
+	for _, file := range testenv.Must(filepath.Glob(filepath.Join(root, "test", "manual", "testdata", "*"))) {
 		links[filepath.Base(file)] = file
 	}
 	for name, target := range links {

@@ -15,13 +15,14 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
+	"github.com/kubetend/kubetend/internal/testenv"
 	"github.com/kubetend/kubetend/tools/schema"
 )
 
 const header = "apiVersion: " + v1alpha1.APIVersion + "\nkind: " + v1alpha1.Kind + "\n"
 
 var (
-	crd  = sync.OnceValue(func() schema.Node { return must(schema.Load(filepath.Join(root, schema.CRD))) })
+	crd  = sync.OnceValue(func() schema.Node { return testenv.Must(schema.Load(filepath.Join(root, schema.CRD))) })
 	dump = filepath.Join(root, "examples", "dumps", "kubeadm.yaml")
 	// beyondDump is what the dump cannot plan. render checks it instead.
 	beyondDump = regexp.MustCompile(`vpcCNI|awsAuth|version"?: ?"?cluster`)
@@ -41,7 +42,7 @@ func declarationIn(t *testing.T, document string) string {
 	case len(fields) == 1 && fields["spec"] != nil:
 		return header + document
 	case slices.ContainsFunc(slices.Collect(maps.Keys(fields)), belowSpec):
-		return header + "spec: " + string(must(json.Marshal(fields)))
+		return header + "spec: " + string(testenv.Must(json.Marshal(fields)))
 	}
 	return ""
 }
@@ -49,12 +50,12 @@ func declarationIn(t *testing.T, document string) string {
 func editorsSchema(t *testing.T) func(declaration string) error {
 	t.Helper()
 	compiler := jsonschema.NewCompiler()
-	if err := compiler.AddResource("schema.json", must(jsonschema.UnmarshalJSON(bytes.NewReader(must(schema.ForEditors(crd())))))); err != nil {
+	if err := compiler.AddResource("schema.json", testenv.Must(jsonschema.UnmarshalJSON(bytes.NewReader(testenv.Must(schema.ForEditors(crd())))))); err != nil {
 		t.Fatal(err)
 	}
-	compiled := must(compiler.Compile("schema.json"))
+	compiled := testenv.Must(compiler.Compile("schema.json"))
 	return func(declaration string) error {
-		return compiled.Validate(must(jsonschema.UnmarshalJSON(bytes.NewReader(must(yaml.YAMLToJSON([]byte(declaration)))))))
+		return compiled.Validate(testenv.Must(jsonschema.UnmarshalJSON(bytes.NewReader(testenv.Must(yaml.YAMLToJSON([]byte(declaration)))))))
 	}
 }
 

@@ -9,16 +9,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/kubetend/kubetend/internal/testenv"
 )
 
-var root = must(filepath.Abs("../.."))
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
+var root = testenv.Must(filepath.Abs("../.."))
 
 // files returns the text of each file with that extension, by its path in the repository.
 func files(t *testing.T, extension string, places ...string) map[string]string {
@@ -27,7 +22,7 @@ func files(t *testing.T, extension string, places ...string) map[string]string {
 	for _, place := range places {
 		err := fs.WalkDir(repository, place, func(path string, _ fs.DirEntry, err error) error {
 			if err == nil && filepath.Ext(path) == extension {
-				texts[path] = string(must(fs.ReadFile(repository, path)))
+				texts[path] = string(testenv.Must(fs.ReadFile(repository, path)))
 			}
 			return err
 		})
@@ -77,7 +72,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 			}
 			if _, err := os.Stat(filepath.Join(root, target)); err != nil {
 				t.Errorf("%s links to %s, which is missing", path, target)
-			} else if match[2] != "" && !slices.Contains(anchors(string(must(os.ReadFile(filepath.Join(root, target))))), match[2]) {
+			} else if match[2] != "" && !slices.Contains(anchors(string(testenv.Must(os.ReadFile(filepath.Join(root, target))))), match[2]) {
 				t.Errorf("%s links to #%s, which %s lacks", path, match[2], target)
 			}
 		}

@@ -9,7 +9,6 @@ import (
 	"unicode"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
-	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/setting"
 )
@@ -32,7 +31,7 @@ func (d *draft) Declare(spec v1alpha1.Spec) ([]setting.Declared, error) {
 			fault = id + " is declared twice, and only one entry would count; keep one"
 		}
 		if fault != "" {
-			errs = append(errs, &addon.Invalid{Path: fmt.Sprintf("%s.%s.%d", field, s.field, i), Message: fault})
+			errs = append(errs, &setting.Invalid{Path: fmt.Sprintf("%s.%s.%d", field, s.field, i), Message: fault})
 		}
 		declared = append(declared, setting.Declared{Name: s.name(id), Value: value})
 	}

@@ -88,20 +88,20 @@ func (d *draft) Declare(spec v1alpha1.Spec) ([]setting.Declared, error) {
 	inFile, err := config.Settings(want)
 	if err != nil {
 		path, _, _ := strings.Cut(err.Error(), " ")
-		return nil, &addon.Invalid{Path: strings.TrimSuffix(path, ":"), Message: err.Error()}
+		return nil, &setting.Invalid{Path: strings.TrimSuffix(path, ":"), Message: err.Error()}
 	}
 	var declared []setting.Declared
 	// The version goes first, so that the other settings find a migrated Corefile.
 	if want.Version != "" {
 		if declared, err = d.declareVersion(want.Version); err != nil {
-			return nil, &addon.Invalid{Path: field + "." + versionField, Message: err.Error()}
+			return nil, &setting.Invalid{Path: field + "." + versionField, Message: err.Error()}
 		}
 	}
 	for _, s := range inFile {
 		declared = append(declared, setting.Declared{Name: s.Name, Value: s.Value})
 	}
 	if want.Workload != nil && want.Workload.Replicas != nil && d.site.autoscaler != "" {
-		return nil, &addon.Invalid{
+		return nil, &setting.Invalid{
 			Path:    field + "." + workload.Replicas,
 			Message: "the cluster's DNS autoscaler would undo workload.replicas within seconds; declare autoscale with equal min and max instead",
 		}

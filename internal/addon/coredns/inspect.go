@@ -17,6 +17,7 @@ import (
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/setting"
 	"github.com/kubetend/kubetend/internal/snapshot"
+	"github.com/kubetend/kubetend/internal/wording"
 )
 
 // endpointSlices is the right that CoreDNS needs from 1.8.1.
@@ -78,10 +79,10 @@ func (d *draft) findFaults(report *addon.Report) {
 		}
 	}
 	for _, fault := range slices.Sorted(maps.Keys(faults)) {
-		report.Find(addon.NotWorking, addon.Error, addon.Some(faults[fault])+": "+fault, "look at the pod's events and log")
+		report.Find(addon.NotWorking, addon.Error, wording.Some(faults[fault])+": "+fault, "look at the pod's events and log")
 	}
 	if stale := d.staleNodes(); len(stale) > 0 {
-		report.Find("pods-stale", addon.Warning, "the pods on "+addon.Some(stale)+" are not known to run the stored Corefile",
+		report.Find("pods-stale", addon.Warning, "the pods on "+wording.Some(stale)+" are not known to run the stored Corefile",
 			"a reload takes up to 90 s; if it lasts, the file may be broken, and their log says why")
 	}
 }

@@ -40,14 +40,14 @@ func (d *draft) Declare(spec v1alpha1.Spec) ([]setting.Declared, error) {
 	d.settings, problems = schema.Settings(spec.Kubelet)
 	var errs []error
 	for _, problem := range problems {
-		errs = append(errs, &addon.Invalid{Path: problem.Path, Message: problem.Message})
+		errs = append(errs, &setting.Invalid{Path: problem.Path, Message: problem.Message})
 	}
 	var declared []setting.Declared
 	for _, s := range d.settings {
 		// The journal and the plan would both show it.
 		if s.Path[0] == "staticPodURLHeader" {
 			const path = "kubelet.config.staticPodURLHeader"
-			return nil, &addon.Invalid{Path: path, Message: path + ": holds credentials, which kubetend neither stores nor compares; remove it"}
+			return nil, &setting.Invalid{Path: path, Message: path + ": holds credentials, which kubetend neither stores nor compares; remove it"}
 		}
 		declared = append(declared, setting.Declared{Name: configPrefix + s.Name(), Value: s.Value})
 	}

@@ -11,21 +11,21 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/addon/kubeproxy/schema"
 	"github.com/kubetend/kubetend/internal/addon/workload"
 	"github.com/kubetend/kubetend/internal/distro"
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/setting"
+	"github.com/kubetend/kubetend/internal/wording"
 )
 
 // advise adds what an operator should know or accept before the change.
 func (c *change) advise() {
 	if len(c.nodes.Broken) > 0 {
-		c.warn("kube-proxy is not working on %s, which blocks nothing; kubetend inspect says why", addon.Some(c.nodes.Broken))
+		c.warn("kube-proxy is not working on %s, which blocks nothing; kubetend inspect says why", wording.Some(c.nodes.Broken))
 	}
 	if len(c.nodes.Down) > 0 {
-		c.warn("these nodes are down and catch up when they return: %s", addon.Some(c.nodes.Down))
+		c.warn("these nodes are down and catch up when they return: %s", wording.Some(c.nodes.Down))
 	}
 	if len(c.stage.Steps) == 0 {
 		return
@@ -116,7 +116,7 @@ func (c *change) adviseOnFields() {
 			}
 		}
 		if len(exposed) > 0 {
-			c.warn("port %d is unauthenticated HTTP, and these nodes have external addresses: %s; let a firewall close it to the outside", metrics.port, addon.Some(exposed))
+			c.warn("port %d is unauthenticated HTTP, and these nodes have external addresses: %s; let a firewall close it to the outside", metrics.port, wording.Some(exposed))
 		}
 	}
 	if c.site.shape == flagsOnly && c.site.overlay == nil && c.file != nil && c.route == plan.Direct {
@@ -159,7 +159,7 @@ func (c *change) adviseOnCoverage() {
 	case len(lost) > 0 && len(fits) == 0:
 		c.stage.Refusals = append(c.stage.Refusals, "no node would run kube-proxy; check workload.nodeSelector and workload.affinity")
 	case len(lost) > 0:
-		c.stage.Needs = append(c.stage.Needs, plan.Need{Flag: plan.Outage, Why: "these nodes lose kube-proxy at once, and their Service rules go stale: " + addon.Some(lost)})
+		c.stage.Needs = append(c.stage.Needs, plan.Need{Flag: plan.Outage, Why: "these nodes lose kube-proxy at once, and their Service rules go stale: " + wording.Some(lost)})
 	}
 }
 
@@ -197,7 +197,7 @@ func (c *change) refuseOldKernels() {
 		}
 	}
 	if len(old) > 0 && !defines(c.template.Container(), "KUBE_PROXY_NFTABLES_SKIP_KERNEL_VERSION_CHECK") {
-		c.stage.Refusals = append(c.stage.Refusals, "nftables mode needs Linux 5.13; upgrade the kernel of "+addon.Some(old))
+		c.stage.Refusals = append(c.stage.Refusals, "nftables mode needs Linux 5.13; upgrade the kernel of "+wording.Some(old))
 	}
 }
 

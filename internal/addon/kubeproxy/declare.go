@@ -13,7 +13,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
-	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/addon/kubeproxy/schema"
 	"github.com/kubetend/kubetend/internal/addon/workload"
 	"github.com/kubetend/kubetend/internal/object"
@@ -83,7 +82,7 @@ func configOf(want *v1alpha1.KubeProxy) (schema.Config, error) {
 }
 
 func invalid(name, message string) error {
-	return &addon.Invalid{Path: field + "." + name, Message: message}
+	return &setting.Invalid{Path: field + "." + name, Message: message}
 }
 
 // checkConfig judges the declared fields as part of the file they go into.

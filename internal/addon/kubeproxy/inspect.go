@@ -12,6 +12,7 @@ import (
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/snapshot"
+	"github.com/kubetend/kubetend/internal/wording"
 )
 
 // inspection is a report in the making.
@@ -115,7 +116,7 @@ func (in *inspection) findSkew(targetMinor int) {
 		in.Find("version-skew", addon.Warning, fmt.Sprintf("at 1.%d: kube-proxy 1.%d is more than %d minors behind", targetMinor, own, allowed), "upgrade kube-proxy along the way")
 	}
 	if far := farKubelets(in.cluster, own); len(far) > 0 {
-		in.Find("version-skew", addon.Warning, fmt.Sprintf("kube-proxy 1.%d is more than %d minors from the kubelet on %s", own, allowed, addon.Some(far)), "upgrade whichever is older")
+		in.Find("version-skew", addon.Warning, fmt.Sprintf("kube-proxy 1.%d is more than %d minors from the kubelet on %s", own, allowed, wording.Some(far)), "upgrade whichever is older")
 	}
 }
 
@@ -143,11 +144,11 @@ func (in *inspection) findInProcesses() {
 		}
 	}
 	for _, fault := range slices.Sorted(maps.Keys(faults)) {
-		in.Find(addon.NotWorking, addon.Error, "on "+addon.Some(faults[fault])+": "+fault, "look at the node and at its kube-proxy pod's log")
+		in.Find(addon.NotWorking, addon.Error, "on "+wording.Some(faults[fault])+": "+fault, "look at the node and at its kube-proxy pod's log")
 	}
 	if len(stale) > 0 {
 		in.Find("pods-stale", addon.Warning,
-			fmt.Sprintf("the pods on %s are older than their configuration, and run other values for %s", addon.Some(stale), addon.Some(slices.Sorted(maps.Keys(fields)))),
+			fmt.Sprintf("the pods on %s are older than their configuration, and run other values for %s", wording.Some(stale), wording.Some(slices.Sorted(maps.Keys(fields)))),
 			"kubetend verify shows them; declare the values you want and apply")
 	}
 }

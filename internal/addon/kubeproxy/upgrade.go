@@ -9,6 +9,7 @@ import (
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/setting"
+	"github.com/kubetend/kubetend/internal/wording"
 )
 
 const versionField = "version"
@@ -71,7 +72,7 @@ func checkSkew(c addon.Cluster, minor int) error {
 		}
 	}
 	if far := farKubelets(c, minor); len(far) > 0 {
-		return fmt.Errorf("kube-proxy 1.%d would be more than %d minors from the kubelet on %s; upgrade those nodes first, or name a closer version", minor, allowed, addon.Some(far))
+		return fmt.Errorf("kube-proxy 1.%d would be more than %d minors from the kubelet on %s; upgrade those nodes first, or name a closer version", minor, allowed, wording.Some(far))
 	}
 	return nil
 }

@@ -54,7 +54,7 @@ func (d *draft) Declare(spec v1alpha1.Spec) (declared []setting.Declared, err er
 		return nil, nil
 	}
 	if d.cluster.NoMonitorAPI {
-		return nil, &addon.Invalid{
+		return nil, &setting.Invalid{
 			Path:    name + ".prometheusOperator",
 			Message: "the cluster does not serve PodMonitors; install Prometheus Operator first, or use kubetend render prometheus for a plain Prometheus",
 		}

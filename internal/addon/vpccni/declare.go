@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
-	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/addon/workload"
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/setting"
@@ -24,7 +23,7 @@ var (
 )
 
 func invalid(name, message string) error {
-	return &addon.Invalid{Path: field + "." + name, Message: message}
+	return &setting.Invalid{Path: field + "." + name, Message: message}
 }
 
 // Declare implements addon.Draft.

@@ -8,6 +8,7 @@ import (
 	"github.com/kubetend/kubetend/internal/kube"
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/setting"
+	"github.com/kubetend/kubetend/internal/wording"
 )
 
 // Inspect implements addon.Addon.
@@ -40,7 +41,7 @@ func (Addon) Inspect(c addon.Cluster, _ int) (addon.Report, bool) {
 		}
 	}
 	if len(unready) > 0 {
-		r.Find("vpc-cni-not-ready", addon.Error, "the VPC CNI is not ready on "+addon.Some(unready),
+		r.Find("vpc-cni-not-ready", addon.Error, "the VPC CNI is not ready on "+wording.Some(unready),
 			"check kube-proxy there first, since ipamd reaches the API server through a Service")
 	}
 	return r, true
@@ -53,7 +54,7 @@ func (d *draft) inspectCustomNetworking(r *addon.Report) {
 	}
 	allKnown := d.cluster.Live && !slices.Contains(d.cluster.Gaps, unreadableGap)
 	if nodes := d.configs.unserved(d.cluster.Snapshot, d.before); len(nodes) > 0 && allKnown {
-		r.Find("vpc-cni-eniconfig-missing", addon.Error, "custom networking is on, but finds no ENIConfig for "+addon.Some(nodes),
+		r.Find("vpc-cni-eniconfig-missing", addon.Error, "custom networking is on, but finds no ENIConfig for "+wording.Some(nodes),
 			"declare a subnet for each zone under vpcCNI.customNetworking")
 	}
 }

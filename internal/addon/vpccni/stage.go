@@ -15,6 +15,7 @@ import (
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/setting"
 	"github.com/kubetend/kubetend/internal/suggest"
+	"github.com/kubetend/kubetend/internal/wording"
 )
 
 // Stage implements addon.Draft. No pod ever looks for an ENIConfig that is not there: those come first and go last.
@@ -95,10 +96,10 @@ func (d *draft) advise(stage *plan.Stage, intent addon.Intent, old eniConfigs) {
 	if nodes := except(d.configs.unserved(d.cluster.Snapshot, d.template), old.unserved(d.cluster.Snapshot, d.before)); len(nodes) > 0 {
 		stage.Needs = append(stage.Needs, plan.Need{Flag: plan.Outage, Why: fmt.Sprintf(
 			"custom networking would find no ENIConfig for %s, where new pods then get no address (add a subnet for %s)",
-			addon.Some(nodes), configName(&d.template.Spec, d.cluster.Node(nodes[0])))})
+			wording.Some(nodes), configName(&d.template.Spec, d.cluster.Node(nodes[0])))})
 	}
 	if nodes := except(d.before.Fits(d.cluster.Nodes), d.template.Fits(d.cluster.Nodes)); len(nodes) > 0 {
-		stage.Needs = append(stage.Needs, plan.Need{Flag: plan.Outage, Why: "the VPC CNI would no longer run on " + addon.Some(nodes)})
+		stage.Needs = append(stage.Needs, plan.Need{Flag: plan.Outage, Why: "the VPC CNI would no longer run on " + wording.Some(nodes)})
 	}
 	known := slices.Concat(booleans, counts, []string{configLabel, configAnnotation, "MAX_ENI"})
 	for _, change := range intent.Changes {

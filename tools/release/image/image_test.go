@@ -14,15 +14,9 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
+	"github.com/kubetend/kubetend/internal/testenv"
 	"github.com/kubetend/kubetend/tools/release/image"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func TestPack(t *testing.T) {
 	dir := t.TempDir()
@@ -41,16 +35,16 @@ func TestPack(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if !bytes.Equal(must(os.ReadFile(first)), must(os.ReadFile(second))) {
+	if !bytes.Equal(testenv.Must(os.ReadFile(first)), testenv.Must(os.ReadFile(second))) {
 		t.Error("the same binary gave two archives")
 	}
-	packed := must(tarball.ImageFromPath(first, nil))
-	config := must(packed.ConfigFile())
+	packed := testenv.Must(tarball.ImageFromPath(first, nil))
+	config := testenv.Must(packed.ConfigFile())
 	if config.Architecture != "amd64" || config.Config.User != "65532:65532" || !slices.Equal(config.Config.Entrypoint, []string{"/kubetend"}) || !config.Created.IsZero() {
 		t.Errorf("configuration: %+v", config)
 	}
 	files := tar.NewReader(mutate.Extract(packed))
-	if header := must(files.Next()); header.Name != "kubetend" || header.Mode != 0o555 || !bytes.Equal(must(io.ReadAll(files)), must(os.ReadFile(binary))) {
+	if header := testenv.Must(files.Next()); header.Name != "kubetend" || header.Mode != 0o555 || !bytes.Equal(testenv.Must(io.ReadAll(files)), testenv.Must(os.ReadFile(binary))) {
 		t.Errorf("first file: %+v", header)
 	}
 	if header, err := files.Next(); err != io.EOF {
