@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 
+	"github.com/kubetend/kubetend/internal/ballast"
 	"github.com/kubetend/kubetend/internal/controller"
 	"github.com/kubetend/kubetend/internal/engine"
 	"github.com/kubetend/kubetend/internal/install"
@@ -29,6 +30,7 @@ reports in that object's status. It is meant to run as the pod that install prin
 		Example: a.examples("Try it from your own machine, once the CRD is installed", "controller --metrics-bind-address 0 --health-bind-address 0"),
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			ballast.Drop()
 			options.Log = logr.FromSlogHandler(slog.NewTextHandler(a.ErrOut, nil))
 			e, err := a.engine("")
 			if err == nil {

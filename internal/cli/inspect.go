@@ -29,6 +29,7 @@ func (a *app) inspect() *cobra.Command {
 			}
 			return reading[engine.Inspection]{
 				read: func(e *engine.Engine) (*engine.Inspection, error) {
+					e.Sample = true
 					if diffBaseline {
 						return e.InspectAgainstBaselines(cmd.Context(), minor)
 					}

@@ -34,7 +34,10 @@ func (a *app) plan() *cobra.Command {
 				return err
 			}
 			return reading[plan.Plan]{
-				read: func(e *engine.Engine) (*plan.Plan, error) { return e.Plan(cmd.Context(), request.Clone()) },
+				read: func(e *engine.Engine) (*plan.Plan, error) {
+					e.Sample = true
+					return e.Plan(cmd.Context(), request.Clone())
+				},
 				code: func(planned *plan.Plan) int {
 					if exitCode && !planned.Empty() {
 						return exitNo

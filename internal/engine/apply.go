@@ -51,7 +51,9 @@ func (e *Engine) Apply(ctx context.Context, request Request, options Options) (*
 	if err != nil || recovered != nil && (recovered.resumed || recovered.Outcome == Stuck || failedAlready && w.unattended()) {
 		return recovered, err
 	}
-	result, err := w.change(ctx, func(history journal.History) (*proposal, error) { return e.proposeApply(ctx, request, history) })
+	result, err := w.change(ctx, func(history journal.History) (*proposal, error) {
+		return e.proposeApply(ctx, e.startLook(ctx), request, history)
+	})
 	if errors.Is(err, errNothingDeclared) && recovered != nil {
 		recovered.Outcome, recovered.Failure = RolledBack, ""
 		return recovered, nil

@@ -6,8 +6,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/addon"
@@ -31,6 +33,8 @@ type Engine struct {
 	Memory *snapshot.Memory
 	// Readers is how many of an add-on's processes are asked at once, at about 1 MiB each; 0 means 32.
 	Readers int
+	// Sample lets some processes of a large cluster answer for those like them. It is never for a write, or for Verify.
+	Sample bool
 	// OwnNode is where the controller runs.
 	OwnNode string
 	// Observed, if set, is told what each look at the cluster depended on.
@@ -55,22 +59,48 @@ func (e *Engine) connect(ctx context.Context) error {
 	return e.Client.Explain(err)
 }
 
-// observe takes a snapshot with what the given add-ons need in it.
-func (e *Engine) observe(ctx context.Context, wanted []addon.Addon, spec v1alpha1.Spec, history journal.History) (addon.Cluster, error) {
-	cluster := addon.Cluster{Snapshot: e.Dump, Holds: history.State().Holds, OwnNode: e.OwnNode}
+// look is the part of a snapshot that does not depend on the declaration, on its way.
+type look func() (*snapshot.Snapshot, error)
+
+func (e *Engine) startLook(ctx context.Context) look {
 	if e.Client == nil {
-		cluster.Distribution = distro.Recognise(e.Dump)
-		return cluster, nil
+		return func() (*snapshot.Snapshot, error) { return e.Dump, nil }
 	}
 	if e.Memory == nil {
 		e.Memory = &snapshot.Memory{}
 	}
-	var err error
-	cluster.Snapshot, err = snapshot.Observe(ctx, e.Client, snapshot.Options{ConfigMaps: distro.ConfigMaps(), Memory: e.Memory, Readers: e.Readers})
-	if err != nil {
+	options := snapshot.Options{ConfigMaps: distro.ConfigMaps(), Memory: e.Memory, Readers: e.Readers, Sample: e.Sample}
+	result := sync.OnceValues(func() (*snapshot.Snapshot, error) { return snapshot.Observe(ctx, e.Client, options) })
+	go func() { _, _ = result() }()
+	return result
+}
+
+// beginReading reads the journal while it starts to look at the cluster. A command that only reads can do without the journal; a note then says so.
+func (e *Engine) beginReading(ctx context.Context) (started look, history journal.History, notes []string, err error) {
+	if err := e.connect(ctx); err != nil {
+		return nil, nil, nil, err
+	}
+	started = e.startLook(ctx)
+	history, err = e.History(ctx)
+	if apierrors.IsForbidden(err) {
+		return started, nil, []string{"you may not list Secrets in " + journal.Namespace + ", so earlier revisions are not taken into account"}, nil
+	}
+	return started, history, nil, err
+}
+
+// observe takes a snapshot with what the given add-ons need in it.
+func (e *Engine) observe(ctx context.Context, wanted []addon.Addon, spec v1alpha1.Spec, history journal.History) (addon.Cluster, error) {
+	return e.finishLook(ctx, e.startLook(ctx), wanted, spec, history)
+}
+
+func (e *Engine) finishLook(ctx context.Context, started look, wanted []addon.Addon, spec v1alpha1.Spec, history journal.History) (cluster addon.Cluster, err error) {
+	cluster = addon.Cluster{Holds: history.State().Holds, OwnNode: e.OwnNode}
+	if cluster.Snapshot, err = started(); err != nil {
 		return cluster, e.Client.Explain(err)
 	}
-	cluster.Distribution = distro.Recognise(cluster.Snapshot)
+	if cluster.Distribution = distro.Recognise(cluster.Snapshot); e.Client == nil {
+		return cluster, nil
+	}
 	if err := e.AWS.Observe(ctx, e.Client.Config, cluster, wanted, spec); err != nil {
 		return cluster, err
 	}

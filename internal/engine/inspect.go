@@ -35,11 +35,11 @@ func (e *Engine) InspectAgainstBaselines(ctx context.Context, targetMinor int) (
 }
 
 func (e *Engine) inspect(ctx context.Context, targetMinor int, compare bool) (*Inspection, error) {
-	history, notes, err := e.historyIfAllowed(ctx)
+	started, history, notes, err := e.beginReading(ctx)
 	if err != nil {
 		return nil, err
 	}
-	cluster, err := e.observe(ctx, addons(), v1alpha1.Spec{}, history)
+	cluster, err := e.finishLook(ctx, started, addons(), v1alpha1.Spec{}, history)
 	if err != nil {
 		return nil, err
 	}

@@ -50,7 +50,7 @@ func (p *proposal) worthRunning() bool {
 
 // Plan says what Apply would do.
 func (e *Engine) Plan(ctx context.Context, request Request) (*plan.Plan, error) {
-	history, notes, err := e.historyIfAllowed(ctx)
+	started, history, notes, err := e.beginReading(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +58,7 @@ func (e *Engine) Plan(ctx context.Context, request Request) (*plan.Plan, error) 
 		spec, _, err := request.resolve(history)
 		return recoveryPlan(unfinished, resumes(unfinished, declarationAfter(spec, history))), err
 	}
-	proposal, err := e.proposeApply(ctx, request, history)
+	proposal, err := e.proposeApply(ctx, started, request, history)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func declarationAfter(spec v1alpha1.Spec, history journal.History) v1alpha1.Spec
 	return spec
 }
 
-func (e *Engine) proposeApply(ctx context.Context, request Request, history journal.History) (*proposal, error) {
+func (e *Engine) proposeApply(ctx context.Context, started look, request Request, history journal.History) (*proposal, error) {
 	spec, ignored, err := request.resolve(history)
 	if err != nil {
 		return nil, err
@@ -85,7 +85,7 @@ func (e *Engine) proposeApply(ctx context.Context, request Request, history jour
 	if len(named) == 0 && !request.Input.Complete() && len(request.Input.Ignored) == 0 {
 		return nil, errNothingDeclared
 	}
-	cluster, err := e.observe(ctx, named, spec, history)
+	cluster, err := e.finishLook(ctx, started, named, spec, history)
 	if err != nil {
 		return nil, err
 	}

@@ -1,12 +1,9 @@
 package engine
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
-
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/declaration"
@@ -49,16 +46,4 @@ func (r Request) Place(err error) error {
 		return fmt.Errorf("%s: %w", r.Input.Where(invalid.Path), err)
 	}
 	return err
-}
-
-// historyIfAllowed lets a command that only reads do without the journal. The note says so.
-func (e *Engine) historyIfAllowed(ctx context.Context) (history journal.History, notes []string, err error) {
-	if err := e.connect(ctx); err != nil {
-		return nil, nil, err
-	}
-	history, err = e.History(ctx)
-	if apierrors.IsForbidden(err) {
-		return nil, []string{"you may not list Secrets in " + journal.Namespace + ", so earlier revisions are not taken into account"}, nil
-	}
-	return history, nil, err
 }

@@ -27,7 +27,7 @@ func (e *Engine) Verify(ctx context.Context, request Request) (*Verification, er
 
 // VerifyNew is Verify, but asks only the processes that this engine has not heard from.
 func (e *Engine) VerifyNew(ctx context.Context, request Request) (*Verification, error) {
-	history, notes, err := e.historyIfAllowed(ctx)
+	started, history, notes, err := e.beginReading(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +44,7 @@ func (e *Engine) VerifyNew(ctx context.Context, request Request) (*Verification,
 		wanted = addons()
 		v.Notes = append(v.Notes, "nothing is declared, so only stored and running values are compared")
 	}
-	cluster, err := e.observe(ctx, wanted, spec, history)
+	cluster, err := e.finishLook(ctx, started, wanted, spec, history)
 	if err != nil {
 		return nil, err
 	}

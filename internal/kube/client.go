@@ -30,7 +30,7 @@ type Client struct {
 	Dynamic dynamic.Interface
 	Config  *rest.Config
 
-	streams *streams
+	forwards *forwards
 }
 
 // Connect returns a client. It makes no request.
@@ -40,13 +40,14 @@ func Connect(config *rest.Config) (*Client, error) {
 	config.QPS = -1 // concurrency is bounded where requests are made
 	config.WarningHandler = rest.NoWarnings{}
 	config.Dial = (&net.Dialer{Timeout: dialTimeout, KeepAlive: 15 * time.Second}).DialContext
-	httpClient, err := rest.HTTPClientFor(config)
+	client, lending := &Client{Config: config, forwards: newForwards(config)}, rest.CopyConfig(config)
+	lending.Wrap(client.forwards.borrowSessions)
+	httpClient, err := rest.HTTPClientFor(lending)
 	if err != nil {
 		return nil, fmt.Errorf("use the kubeconfig: %w", err)
 	}
 	compact := rest.CopyConfig(config)
 	compact.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
-	client := &Client{Config: config, streams: newStreams(config)}
 	if client.Interface, err = kubernetes.NewForConfigAndClient(compact, httpClient); err != nil {
 		return nil, fmt.Errorf("use the kubeconfig: %w", err)
 	}
@@ -64,7 +65,7 @@ func (c *Client) Fenced(allowed func() error) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	fenced.Config, fenced.streams = c.Config, c.streams // a port-forward is a POST, but no write
+	fenced.Config, fenced.forwards = c.Config, c.forwards // a port-forward is a POST, but no write
 	return fenced, nil
 }
 

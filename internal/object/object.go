@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
@@ -74,11 +75,11 @@ func From(obj runtime.Object) *unstructured.Unstructured {
 	if u, ok := obj.(*unstructured.Unstructured); ok {
 		return u.DeepCopy()
 	}
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
-	if err != nil {
+	// The converter of runtime takes 15 ms to learn the fields of a pod.
+	u := &unstructured.Unstructured{}
+	if err := kjson.Unmarshal(JSON(obj), &u.Object); err != nil {
 		panic(fmt.Sprintf("convert %T: %v", obj, err)) // built-in types always convert
 	}
-	u := &unstructured.Unstructured{Object: content}
 	if kinds, _, err := scheme.Scheme.ObjectKinds(obj); err == nil {
 		u.SetGroupVersionKind(kinds[0])
 	}

@@ -28,7 +28,7 @@ type Object struct {
 // Transition returns the step, if any, that turns before into after. Either may be a nil pointer.
 func Transition(before, after runtime.Object) []Step {
 	switch {
-	case isNil(before) && isNil(after):
+	case isNil(before) && isNil(after) || reflect.DeepEqual(before, after):
 		return nil
 	case isNil(before):
 		return []Step{{Create: object.Manifest(after)}}

@@ -62,53 +62,31 @@ type Response struct {
 // Getter fetches a path from a port.
 type Getter func(ctx context.Context, port int, path string) (Response, error)
 
-// Get fetches path from a port on the pod's loopback. It keeps the connection, which saves two round trips next time.
-func (t *Tunnel) Get(ctx context.Context, port int, path string) (Response, error) {
+// Get fetches path from a port on the pod's loopback.
+func (t *Tunnel) Get(ctx context.Context, port int, path string) (answer Response, err error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+net.JoinHostPort("localhost", strconv.Itoa(port))+path, nil)
 	if err != nil {
-		return Response{}, err
+		return answer, err
 	}
-	if conn, connection := t.idle[port], t.connection; conn != nil {
-		conn.unbind = context.AfterFunc(ctx, func() { _ = connection.Close() })
-		if response, err := conn.exchange(request); err == nil {
-			return response, nil
+	err = t.Exchange(ctx, port, func(conn io.ReadWriter) error {
+		if err := request.Write(conn); err != nil {
+			return err
 		}
-		t.Close() // the process may have dropped it meanwhile
-	}
-	conn, err := t.Dial(ctx, port)
-	if err != nil {
-		return Response{}, err
-	}
-	response, err := conn.exchange(request)
-	if err != nil {
-		defer conn.Close()
-		return response, conn.Explain(err)
-	}
-	return response, nil
-}
-
-func (c *Conn) exchange(request *http.Request) (Response, error) {
-	delete(c.tunnel.idle, c.port)
-	if err := request.Write(c); err != nil {
-		return Response{}, err
-	}
-	response, err := http.ReadResponse(bufio.NewReader(c), request)
-	if err != nil {
-		return Response{}, err
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxBody))
-	if err != nil {
-		return Response{}, err
-	}
-	if c.unbind() && !response.Close {
-		c.tunnel.idle[c.port] = c
-	} else {
-		c.Close()
-	}
-	return Response{response.StatusCode, body}, nil
+		response, err := http.ReadResponse(bufio.NewReader(conn), request)
+		if err != nil {
+			return err
+		}
+		defer response.Body.Close()
+		if response.Close {
+			defer t.Close()
+		}
+		answer.Status = response.StatusCode
+		answer.Body, err = io.ReadAll(io.LimitReader(response.Body, maxBody))
+		return err
+	})
+	return answer, err
 }
 
 // PodProxy fetches from the pod's own address, as a client off the node would.

@@ -4,135 +4,114 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net/http"
-	"strconv"
+	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/streaming/pkg/httpstream"
 
 	"github.com/kubetend/kubetend/internal/kube"
 )
 
 // Tunnel is a port-forward to one pod that opens no local port. It is for one goroutine.
 type Tunnel struct {
-	client     *kube.Client
-	pod        *corev1.Pod
-	connection httpstream.Connection
-	requests   int
-	// idle holds the HTTP connections that can take another request, by port.
-	idle map[int]*Conn
+	client *kube.Client
+	pod    *corev1.Pod
+	// later are opened along with any other port, which saves a second port-forward.
+	later []int
+
+	forward kube.Forward
+	// conns has a key for each port of the forward, and its connection once that is used.
+	conns map[int]io.ReadWriter
 }
 
-// NewTunnel returns a tunnel that connects on first use.
-func NewTunnel(client *kube.Client, pod *corev1.Pod) *Tunnel {
-	return &Tunnel{client: client, pod: pod}
+// NewTunnel returns a tunnel that connects on first use. later are ports that will be wanted after the first.
+func NewTunnel(client *kube.Client, pod *corev1.Pod, later ...int) *Tunnel {
+	return &Tunnel{client: client, pod: pod, later: later}
 }
 
-// Close ends the port-forward. A later Dial starts another.
+// Close ends the port-forward. A later Exchange starts another.
 func (t *Tunnel) Close() {
-	if t.connection != nil {
-		_ = t.connection.Close() // nothing is buffered
-		t.connection, t.idle = nil, nil
+	if t.forward != nil {
+		_ = t.forward.Close() // nothing is buffered
+		t.forward, t.conns = nil, nil
 	}
 }
 
-// Conn is a TCP connection to a port on the pod's loopback.
-type Conn struct {
-	io.ReadWriter
-	port    int
-	failure chan string
-	tunnel  *Tunnel
-	close   func()
-	// unbind keeps the end of Dial's context from ending the port-forward.
-	unbind func() bool
-}
-
-// Dial connects to a port. The connection ends with ctx.
-func (t *Tunnel) Dial(ctx context.Context, port int) (*Conn, error) {
-	if t.connection == nil {
-		switch err := t.connect(ctx); {
-		case err == nil:
-		case strings.Contains(err.Error(), "is forbidden: User"):
-			// Without the pod's name, so that the nodes of a cluster share one line.
-			return nil, fmt.Errorf("%w: you may not create pods/portforward in %s", ErrUnreachable, t.pod.Namespace)
-		default:
-			return nil, fmt.Errorf("%w: port-forward to pod %s: %w", ErrUnreachable, t.pod.Name, err)
+// Exchange has talk send one request to a port on the pod's loopback, and read the whole answer. It may call it twice.
+func (t *Tunnel) Exchange(ctx context.Context, port int, talk func(io.ReadWriter) error) error {
+	if _, open := t.conns[port]; open {
+		// The process may have dropped the connection meanwhile, or not have listened when it was made.
+		if err := t.converse(ctx, port, talk); err == nil || ctx.Err() != nil {
+			return err
 		}
 	}
-	connection := t.connection
-	stop := context.AfterFunc(ctx, func() { _ = connection.Close() })
-	t.requests++
-	stream := func(kind string) (httpstream.Stream, error) {
-		headers := http.Header{}
-		headers.Set(corev1.StreamType, kind)
-		headers.Set(corev1.PortHeader, strconv.Itoa(port))
-		headers.Set(corev1.PortForwardRequestIDHeader, strconv.Itoa(t.requests))
-		return connection.CreateStream(headers)
+	t.Close()
+	switch err := t.open(ctx, port); {
+	case err == nil:
+		return t.converse(ctx, port, talk)
+	case strings.Contains(err.Error(), "is forbidden: User"):
+		// Without the pod's name, so that the nodes of a cluster share one line.
+		return fmt.Errorf("%w: you may not create pods/portforward in %s", ErrUnreachable, t.pod.Namespace)
+	default:
+		return fmt.Errorf("%w: port-forward to pod %s: %w", ErrUnreachable, t.pod.Name, err)
 	}
-	var data httpstream.Stream
-	failures, err := stream(corev1.StreamTypeError)
+}
+
+func (t *Tunnel) converse(ctx context.Context, port int, talk func(io.ReadWriter) error) (err error) {
+	forward := t.forward
+	defer context.AfterFunc(ctx, func() { _ = forward.Close() })()
+	if t.conns[port] == nil {
+		t.conns[port], err = forward.Connect(port)
+	}
 	if err == nil {
-		_ = failures.Close() // only the other side writes to it
-		data, err = stream(corev1.StreamTypeData)
+		err = talk(t.conns[port])
 	}
-	if err != nil {
-		stop()
-		t.Close()
-		return nil, fmt.Errorf("port %d: %w", port, err)
+	if err == nil {
+		return nil
 	}
-	conn := &Conn{ReadWriter: data, port: port, failure: make(chan string, 1), tunnel: t, unbind: stop, close: func() {
-		stop()
-		_ = data.Close()
-		connection.RemoveStreams(data, failures)
-	}}
-	go func() {
-		message, _ := io.ReadAll(failures)
-		conn.failure <- string(message)
-	}()
-	return conn, nil
+	t.Close() // some runtimes end the whole port-forward after one failure
+	switch {
+	case strings.Contains(strings.ToLower(err.Error()), "connection refused"):
+		return fmt.Errorf("port %d: %w", port, ErrRefused)
+	case ctx.Err() != nil:
+		return fmt.Errorf("port %d gave no answer in time", port)
+	}
+	return fmt.Errorf("port %d gave no proper answer: %w", port, err)
 }
 
-// Close ends the connection.
-func (c *Conn) Close() { c.close() }
-
-// Explain replaces a read or write error by what the node said about it.
-func (c *Conn) Explain(err error) error {
-	defer c.tunnel.Close() // some runtimes end the whole port-forward after one failure
-	select {
-	case message := <-c.failure:
-		if strings.Contains(strings.ToLower(message), "connection refused") {
-			return fmt.Errorf("port %d: %w", c.port, ErrRefused)
+func (t *Tunnel) open(ctx context.Context, port int) error {
+	ports := []int{port}
+	for _, other := range t.later {
+		if !slices.Contains(ports, other) {
+			ports = append(ports, other)
 		}
-	case <-time.After(time.Second):
 	}
-	return fmt.Errorf("port %d gave no proper answer: %w", c.port, err)
-}
-
-func (t *Tunnel) connect(ctx context.Context) error {
 	// The dialers take no context, so a late connection is closed behind the caller's back.
 	type dialed struct {
-		connection httpstream.Connection
-		err        error
+		forward kube.Forward
+		err     error
 	}
 	result := make(chan dialed)
 	go func() {
-		connection, err := t.client.PortForward(t.pod.Namespace, t.pod.Name)
+		forward, err := t.client.PortForward(t.pod.Namespace, t.pod.Name, ports)
 		select {
-		case result <- dialed{connection, err}:
+		case result <- dialed{forward, err}:
 		case <-ctx.Done():
 			if err == nil {
-				_ = connection.Close()
+				_ = forward.Close()
 			}
 		}
 	}()
 	select {
 	case got := <-result:
-		if got.err == nil {
-			t.connection, t.idle = got.connection, map[int]*Conn{}
+		if got.err != nil {
+			return got.err
 		}
-		return got.err
+		t.forward, t.conns = got.forward, map[int]io.ReadWriter{}
+		for _, port := range ports {
+			t.conns[port] = nil
+		}
+		return nil
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}

@@ -31,13 +31,15 @@ type Options struct {
 	Memory     *Memory
 	// Readers is how many of an add-on's processes are asked at once; 0 means 32.
 	Readers int
+	// Sample lets some processes answer for others; see ReadDaemons.
+	Sample bool
 }
 
 // Observe reads the nodes and the workloads of the add-ons' namespace.
 func Observe(ctx context.Context, client *kube.Client, options Options) (*Snapshot, error) {
 	s := &Snapshot{
 		Live: true, Server: client.Config.Host, Readings: map[string][]Reading{},
-		Memory: cmp.Or(options.Memory, &Memory{}), readers: &readers{atOnce: options.Readers},
+		Memory: cmp.Or(options.Memory, &Memory{}), readers: &readers{atOnce: options.Readers, sample: options.Sample},
 	}
 	core, apps := client.CoreV1(), client.AppsV1()
 	group, ctx := errgroup.WithContext(ctx)

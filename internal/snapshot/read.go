@@ -9,18 +9,30 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// defaultReaders suits a command. An open port-forward takes about 1 MiB.
+// defaultReaders suits a command. An open port-forward takes up to 1 MiB.
 const defaultReaders = 32
 
 // readers is the questioning of processes that is under way.
 type readers struct {
 	atOnce int
+	sample bool
 	busy   sync.WaitGroup
+
+	mu   sync.Mutex
+	gaps []string
 }
 
 // Read starts to ask an add-on's processes, a bounded number at a time, so that the next add-on need not
 // wait for them. Once Wait has returned, Readings holds the answers, sorted by node.
 func (s *Snapshot) Read(addon string, processes int, read func(i int) Reading) {
+	all := make([]int, processes)
+	for i := range all {
+		all[i] = i
+	}
+	s.startReading(addon, processes, func(readings []Reading) { s.readers.ask(readings, all, read) })
+}
+
+func (s *Snapshot) startReading(addon string, processes int, fill func([]Reading)) {
 	if s.Readings == nil {
 		s.Readings = map[string][]Reading{}
 	}
@@ -28,22 +40,27 @@ func (s *Snapshot) Read(addon string, processes int, read func(i int) Reading) {
 	readings := make([]Reading, processes)
 	s.Readings[addon] = readings
 	s.readers.busy.Go(func() {
-		var group errgroup.Group
-		group.SetLimit(cmp.Or(s.readers.atOnce, defaultReaders))
-		for i := range readings {
-			group.Go(func() error {
-				readings[i] = read(i)
-				return nil
-			})
-		}
-		_ = group.Wait() // a failure is part of its reading
+		fill(readings)
 		slices.SortStableFunc(readings, func(a, b Reading) int { return strings.Compare(a.Node, b.Node) })
 	})
 }
 
-// Wait returns once every process has been asked.
+func (r *readers) ask(readings []Reading, which []int, read func(i int) Reading) {
+	var group errgroup.Group
+	group.SetLimit(cmp.Or(r.atOnce, defaultReaders))
+	for _, i := range which {
+		group.Go(func() error {
+			readings[i] = read(i)
+			return nil
+		})
+	}
+	_ = group.Wait() // a failure is part of its reading
+}
+
+// Wait returns once the processes have been asked.
 func (s *Snapshot) Wait() {
-	if s.readers != nil {
-		s.readers.busy.Wait()
+	if r := s.readers; r != nil {
+		r.busy.Wait()
+		s.Gaps, r.gaps = append(s.Gaps, slices.Sorted(slices.Values(r.gaps))...), nil
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 )
 
 // Path is a sequence of mapping keys, starting at the document's root.
@@ -19,16 +20,28 @@ func (p Path) String() string { return strings.Join(p, ".") }
 func (p Path) parent() Path { return p[: len(p)-1 : len(p)-1] }
 func (p Path) last() string { return p[len(p)-1] }
 
+// lastGot spares Get from parsing one document again for each of its fields.
+var lastGot atomic.Pointer[reading]
+
+type reading struct {
+	src  string
+	data any
+}
+
 var errEmptyPath = errors.New("the path is empty; name a key")
 
 // Get returns the value at path as compact JSON with sorted keys, reading scalars
 // as Kubernetes does. A null is found. The empty path is the whole document.
 func Get(src string, path Path) (value json.RawMessage, found bool, err error) {
-	_, data, err := read(src)
-	if err != nil {
-		return nil, false, err
+	last := lastGot.Load()
+	if last == nil || last.src != src {
+		last = &reading{src: src}
+		if _, last.data, err = read(src); err != nil {
+			return nil, false, err
+		}
+		lastGot.Store(last)
 	}
-	v, found := lookup(data, path)
+	v, found := lookup(last.data, path)
 	if !found {
 		return nil, false, nil
 	}

@@ -4,31 +4,31 @@ package simulated
 
 import (
 	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
 	"crypto/tls"
 	"fmt"
 	"io"
 	"log"
 	"net/http"
-	"strconv"
-	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/util/cert"
-	"k8s.io/streaming/pkg/httpstream"
-	"k8s.io/streaming/pkg/httpstream/spdy"
+	"k8s.io/cri-streaming/pkg/streaming/portforward"
 )
 
-// serve answers the API server at every node's address, with the kind of certificate that a kubelet makes for itself.
+// serve answers the API server at every node's address, with the kind of key that a kubelet has when the cluster signs its certificate.
 func (k *kubelets) serve() error {
-	certificate, key, err := cert.GenerateSelfSignedCertKey("kubelet", nil, nil)
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return err
 	}
-	pair, err := tls.X509KeyPair(certificate, key)
+	certificate, err := cert.NewSelfSignedCACert(cert.Config{CommonName: "kubelet"}, key)
 	if err != nil {
 		return err
 	}
+	pair := tls.Certificate{Certificate: [][]byte{certificate.Raw}, PrivateKey: key}
 	routes := http.NewServeMux()
 	route := func(pattern string, handle func(*pod, http.ResponseWriter, *http.Request)) {
 		routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
@@ -53,60 +53,23 @@ func (k *kubelets) serve() error {
 	return nil
 }
 
-// portForward pairs each request's two streams, and connects them to the pod's loopback.
+// portForward is served by the library that container runtimes use.
 func (p *pod) portForward(w http.ResponseWriter, r *http.Request) {
-	if _, err := httpstream.Handshake(r, w, []string{"portforward.k8s.io"}); err != nil {
-		return // it has answered
-	}
-	type half struct {
-		httpstream.Stream
-		replied <-chan struct{}
-	}
-	var mu sync.Mutex
-	waiting := map[string]half{}
-	ended := make(chan struct{})
-	end := sync.OnceFunc(func() { close(ended) })
-	connection := spdy.NewResponseUpgrader().UpgradeResponse(w, r, func(stream httpstream.Stream, replied <-chan struct{}) error {
-		mu.Lock()
-		defer mu.Unlock()
-		id, data := stream.Headers().Get(corev1.PortForwardRequestIDHeader), half{stream, replied}
-		failures, paired := waiting[id]
-		if !paired {
-			waiting[id] = data
-			return nil
-		}
-		if stream.Headers().Get(corev1.StreamType) == corev1.StreamTypeError {
-			data, failures = failures, data
-		}
-		go func() {
-			<-data.replied
-			<-failures.replied
-			err := p.forward(data.Stream)
-			if err != nil {
-				_, _ = io.WriteString(failures, err.Error())
-				defer end() // as containerd does
-			}
-			_, _ = data.Close(), failures.Close()
-		}()
-		return nil
-	})
-	if connection == nil {
+	options, err := portforward.NewV4Options(r)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	defer connection.Close()
-	select {
-	case <-connection.CloseChan():
-	case <-ended:
-	}
+	portforward.ServePortForward(w, r, p, p.object.Name, string(p.object.UID), options, time.Hour, time.Minute, portforward.SupportedProtocols)
 }
 
-func (p *pod) forward(data httpstream.Stream) error {
-	port, _ := strconv.Atoi(data.Headers().Get(corev1.PortHeader)) // nothing listens on 0
+// PortForward connects a stream to the pod's loopback.
+func (p *pod) PortForward(_ context.Context, _, _ string, port int32, stream io.ReadWriteCloser) error {
 	if program := p.listening(); program != nil {
-		if bound := program.ports()[port]; bound.IsLoopback() || bound.IsUnspecified() {
-			program.serve(port, data)
+		if bound := program.ports()[int(port)]; bound.IsLoopback() || bound.IsUnspecified() {
+			program.serve(int(port), stream)
 			return nil
 		}
 	}
-	return fmt.Errorf("error forwarding port %d to pod %s: dial tcp4 127.0.0.1:%[1]d: connect: connection refused", port, p.object.UID)
+	return fmt.Errorf("dial tcp4 127.0.0.1:%d: connect: connection refused", port)
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -34,6 +35,8 @@ type draft struct {
 	hooks            hooks
 	// before is nil for a Corefile that does not parse.
 	before *config.Expanded
+	// written is when its files last changed, if that is known.
+	written time.Time
 
 	template workload.Template
 	replicas int32
@@ -71,6 +74,7 @@ func open(c addon.Cluster) (*draft, error) {
 	if d.before, err = d.expand(); err != nil {
 		return d, fmt.Errorf("%w; mend it by hand first", err)
 	}
+	d.written, _ = c.LastWritten(s.template.ConfigMaps()) // the hook's ConfigMap may not exist
 	d.hooks = findHooks(c.Snapshot, s, d.before)
 	return d, nil
 }

@@ -24,6 +24,9 @@ import (
 // A reading's values are the logged digest and, by setting, what was wrong with the answer or "".
 const digestKey = "digest"
 
+// volumeLag is how long a container that restarts may still find the earlier files in its pod's volume.
+const volumeLag = 90 * time.Second
+
 // Observe implements addon.Addon.
 func (Addon) Observe(ctx context.Context, client *kube.Client, c addon.Cluster, specs []v1alpha1.Spec) error {
 	s := locate(c)
@@ -63,7 +66,7 @@ func askPods(ctx context.Context, client *kube.Client, c addon.Cluster, spec *v1
 		}
 	}
 	reloads := d.before.Has("reload")
-	addon.ReadAll(c, Name, d.site.pods, func(pod *corev1.Pod) snapshot.Reading {
+	c.ReadReplicas(Name, d.site.pods, d.fresh, func(pod *corev1.Pod) snapshot.Reading {
 		if node := c.Node(pod.Spec.NodeName); node != nil && !kube.NodeAlive(node) {
 			return snapshot.Reading{Node: node.Name, Pod: pod.Name, Fault: "the node is down", Unreachable: true}
 		}
@@ -84,7 +87,11 @@ func (d *draft) read(ctx context.Context, client *kube.Client, pod *corev1.Pod, 
 		return reading
 	}
 	digest := make(chan string, 1)
-	go func() { digest <- loggedDigest(ctx, client, pod, d.template.ContainerName) }()
+	if len(expect.Digests) > 0 && d.fresh(pod) {
+		digest <- expect.Digests[0]
+	} else {
+		go func() { digest <- loggedDigest(ctx, client, pod, d.template.ContainerName) }()
+	}
 	tunnel := probe.NewTunnel(client, pod)
 	defer tunnel.Close()
 	if err := resolvesServices(ctx, tunnel, expect); err != nil {
@@ -104,32 +111,26 @@ func digestOf(reading snapshot.Reading) string { return setting.Show(reading.Val
 
 // runsStored says whether a process runs the files as they are stored.
 func (d *draft) runsStored(reading snapshot.Reading) addon.Verdict {
-	if slices.Contains(d.before.Digests(), digestOf(reading)) {
-		return addon.Matches
-	}
-	running := kube.ContainerStatus(snapshot.Named(d.cluster.Pods, reading.Pod), d.template.ContainerName).State.Running
+	digests, pod := d.before.Digests(), snapshot.Named(d.cluster.Pods, reading.Pod)
+	running := kube.ContainerStatus(pod, d.template.ContainerName).State.Running
 	switch {
-	case running != nil && !running.StartedAt.Time.Before(d.lastWritten()):
+	case slices.Contains(digests, digestOf(reading)) || d.fresh(pod):
 		return addon.Matches
-	case string(reading.Values[digestKey]) != `""` && len(d.before.Digests()) > 0 || !d.before.Has("reload"):
+	case string(reading.Values[digestKey]) != `""` && len(digests) > 0:
+		return addon.Differs
+	case running != nil && d.sinceLastWrite(running.StartedAt.Add(-volumeLag)):
+		return addon.Matches
+	case !d.before.Has("reload"):
 		return addon.Differs
 	}
 	return addon.Unknown
 }
 
-func (d *draft) lastWritten() (last time.Time) {
-	for _, name := range d.site.template.ConfigMaps() {
-		configMap := d.cluster.ConfigMap(name)
-		if configMap == nil {
-			continue
-		}
-		for _, entry := range configMap.ManagedFields {
-			if entry.Time != nil && entry.Time.After(last) {
-				last = entry.Time.Time
-			}
-		}
-	}
-	return last
+// fresh reports whether a pod has never had other files than the stored ones.
+func (d *draft) fresh(pod *corev1.Pod) bool { return d.sinceLastWrite(pod.CreationTimestamp.Time) }
+
+func (d *draft) sinceLastWrite(at time.Time) bool {
+	return !d.written.IsZero() && !at.Before(d.written)
 }
 
 // staleNodes are those with a pod that is not known to run the stored files.

@@ -167,24 +167,21 @@ func query(ctx context.Context, tunnel *probe.Tunnel, port int, name string, kin
 	if err != nil {
 		return nil, err
 	}
-	conn, err := tunnel.Dial(ctx, port)
-	if err != nil {
-		return nil, err
-	}
-	defer conn.Close()
-	var length uint16
-	if _, err = conn.Write(append(binary.BigEndian.AppendUint16(nil, uint16(len(packed))), packed...)); err == nil {
-		err = binary.Read(conn, binary.BigEndian, &length)
-	}
-	packed = make([]byte, length)
-	if err == nil {
-		_, err = io.ReadFull(conn, packed)
-	}
-	if err != nil {
-		return nil, conn.Explain(err)
-	}
 	reply := new(dns.Msg)
-	return reply, reply.Unpack(packed)
+	return reply, tunnel.Exchange(ctx, port, func(conn io.ReadWriter) error {
+		if _, err := conn.Write(append(binary.BigEndian.AppendUint16(nil, uint16(len(packed))), packed...)); err != nil {
+			return err
+		}
+		var length uint16
+		if err := binary.Read(conn, binary.BigEndian, &length); err != nil {
+			return err
+		}
+		answer := make([]byte, length)
+		if _, err := io.ReadFull(conn, answer); err != nil {
+			return err
+		}
+		return reply.Unpack(answer)
+	})
 }
 
 var digestLine = regexp.MustCompile(`plugin/reload: Running configuration (?:SHA512|MD5) = ([0-9a-f]+)`)

@@ -32,7 +32,8 @@ func (Addon) Observe(ctx context.Context, client *kube.Client, c addon.Cluster, 
 		}
 	}
 	d, _ := open(c) // a file that cannot be read is reported later; its processes can still be asked
-	ports := metricsPorts(d.before, specs)
+	stored := d.before.effective(nil)
+	ports := metricsPorts(stored, specs)
 	if d.site.shape == embedded {
 		addon.ReadAll(c, Name, c.Nodes, func(node *corev1.Node) snapshot.Reading {
 			values, err := readValues(ctx, probe.NodeProxy(client, node.Name), ports)
@@ -48,14 +49,14 @@ func (Addon) Observe(ctx context.Context, client *kube.Client, c addon.Cluster, 
 		config, _ := configOf(spec.KubeProxy)
 		return config[hostname] != nil || spec.KubeProxy != nil && slices.Contains(spec.KubeProxy.Unset, hostname)
 	})
-	addon.ReadAll(c, Name, d.site.pods, func(pod *corev1.Pod) snapshot.Reading {
+	ask := func(pod *corev1.Pod) snapshot.Reading {
 		reading := snapshot.Reading{Node: kube.NodeOf(pod), Pod: pod.Name}
 		if node := c.Node(reading.Node); node == nil || !kube.NodeAlive(node) {
 			reading.Fault, reading.Unreachable = nodeDown, true
 			return reading
 		}
 		return c.Memory.Recall(pod, Name+strconv.FormatBool(withHostname), func() (snapshot.Reading, bool) {
-			if err := read(ctx, client, pod, ports, &reading); err != nil {
+			if err := read(ctx, client, pod, stored, ports, &reading); err != nil {
 				reading.Fault, reading.Unreachable = err.Error(), errors.Is(err, probe.ErrUnreachable)
 			}
 			if !withHostname {
@@ -63,13 +64,18 @@ func (Addon) Observe(ctx context.Context, client *kube.Client, c addon.Cluster, 
 			}
 			return reading, true
 		})
-	})
+	}
+	if d.site.shape == configFile || d.site.shape == flagsOnly {
+		c.ReadDaemons(Name, d.site.pods, d.site.template.ConfigMaps(), ask)
+	} else {
+		addon.ReadAll(c, Name, d.site.pods, ask)
+	}
 	return nil
 }
 
 // metricsPorts lists where a process may listen: it may predate the stored file.
-func metricsPorts(stored configuration, specs []v1alpha1.Spec) []int {
-	ports := []int{listenerOf(stored.effective(nil).Text(metricsAddress)).port, defaultMetricsPort}
+func metricsPorts(stored schema.Config, specs []v1alpha1.Spec) []int {
+	ports := []int{listenerOf(stored.Text(metricsAddress)).port, defaultMetricsPort}
 	for _, spec := range specs {
 		config, _ := configOf(spec.KubeProxy) // Declare reports a malformed one
 		ports = append(ports, listenerOf(config.Text(metricsAddress)).port)
@@ -83,9 +89,9 @@ func metricsPorts(stored configuration, specs []v1alpha1.Spec) []int {
 	return distinct
 }
 
-func read(ctx context.Context, client *kube.Client, pod *corev1.Pod, ports []int, reading *snapshot.Reading) error {
+func read(ctx context.Context, client *kube.Client, pod *corev1.Pod, stored schema.Config, ports []int, reading *snapshot.Reading) error {
 	template, _ := templateOf(&corev1.PodTemplateSpec{Spec: pod.Spec})
-	p := newProcess(client, pod, template.ContainerName)
+	p := newProcess(client, pod, template.ContainerName, stored)
 	defer p.tunnel.Close()
 	if state := kube.ContainerStatus(pod, p.container).State; state.Running == nil {
 		return errors.New("its container is not running")

@@ -52,8 +52,12 @@ type process struct {
 	build string
 }
 
-func newProcess(client *kube.Client, pod *corev1.Pod, container string) *process {
-	return &process{client: client, pod: pod, container: container, tunnel: probe.NewTunnel(client, pod)}
+func newProcess(client *kube.Client, pod *corev1.Pod, container string, expected schema.Config) *process {
+	var later []int
+	if health := listenerOf(expected.Text(healthAddress)); health.port != 0 && !health.specific() {
+		later = append(later, health.port)
+	}
+	return &process{client: client, pod: pod, container: container, tunnel: probe.NewTunnel(client, pod, later...)}
 }
 
 // Prove implements addon.Addon. It holds when this very process reports the
@@ -63,9 +67,10 @@ func (Addon) Prove(ctx context.Context, client *kube.Client, pod *corev1.Pod, pr
 	if err := json.Unmarshal(proof.Expect, &expect); err != nil {
 		return probe.Evidence{}, probe.Disprove("the journal's expectation is damaged: %v", err)
 	}
-	p := newProcess(client, pod, proof.Container)
+	want := expect.effective(pod)
+	p := newProcess(client, pod, proof.Container, want)
 	defer p.tunnel.Close()
-	evidence, err := p.prove(ctx, expect)
+	evidence, err := p.prove(ctx, expect, want)
 	if err != nil && !errors.As(err, new(*probe.Disproof)) {
 		if failure := p.bindFailure(ctx); failure != "" {
 			return evidence, probe.Disprove("%v; its log says: %s", err, failure)
@@ -74,8 +79,7 @@ func (Addon) Prove(ctx context.Context, client *kube.Client, pod *corev1.Pod, pr
 	return evidence, err
 }
 
-func (p *process) prove(ctx context.Context, expect configuration) (probe.Evidence, error) {
-	want := expect.effective(p.pod)
+func (p *process) prove(ctx context.Context, expect configuration, want schema.Config) (probe.Evidence, error) {
 	metrics := listenerOf(want.Text(metricsAddress))
 	if metrics.port == 0 {
 		return probe.Evidence{}, fmt.Errorf("%w: its metrics port is switched off", probe.ErrUnreachable)

@@ -37,7 +37,7 @@ func (a Addon) Observe(ctx context.Context, client *kube.Client, c addon.Cluster
 	} else if err != nil || set == nil {
 		return err
 	}
-	addon.ReadAll(c, Name, c.PodsOf(set.Spec.Selector), func(pod *corev1.Pod) snapshot.Reading {
+	c.ReadDaemons(Name, c.PodsOf(set.Spec.Selector), envSources(&set.Spec.Template.Spec), func(pod *corev1.Pod) snapshot.Reading {
 		reading := snapshot.Reading{Node: kube.NodeOf(pod), Pod: pod.Name}
 		switch node := c.Node(reading.Node); {
 		case node == nil || !kube.NodeAlive(node):
@@ -98,4 +98,21 @@ func prove(ctx context.Context, get probe.Getter, pod *corev1.Pod, proof plan.Pr
 		return probe.Evidence{Summary: "ready with the values by its own probe; introspection is off"}, nil
 	}
 	return probe.Evidence{Summary: "running with the values", Doubt: "the VPC CNI has no readiness probe and its introspection does not answer, so nothing shows that ipamd works"}, nil
+}
+
+// envSources names the ConfigMaps that a pod's variables come from.
+func envSources(spec *corev1.PodSpec) (names []string) {
+	for _, container := range spec.Containers {
+		for _, source := range container.EnvFrom {
+			if source.ConfigMapRef != nil {
+				names = append(names, source.ConfigMapRef.Name)
+			}
+		}
+		for _, variable := range container.Env {
+			if from := variable.ValueFrom; from != nil && from.ConfigMapKeyRef != nil {
+				names = append(names, from.ConfigMapKeyRef.Name)
+			}
+		}
+	}
+	return names
 }
