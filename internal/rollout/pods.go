@@ -141,15 +141,14 @@ func await(ctx context.Context, change <-chan struct{}, pause time.Duration) err
 
 // poll waits for something that takes moments, such as a controller noticing a write.
 func poll(ctx context.Context, timeout time.Duration, done func() (bool, error)) error {
-	deadline := time.Now().Add(timeout)
-	for pause := 5 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+	for start := time.Now(); ; {
 		if ok, err := done(); ok || err != nil {
 			return err
 		}
-		if time.Now().After(deadline) {
+		if time.Since(start) > timeout {
 			return fmt.Errorf("no result within %s", timeout)
 		}
-		if err := kube.Sleep(ctx, pause); err != nil {
+		if err := kube.Sleep(ctx, min(10*time.Millisecond+time.Since(start)/8, time.Second)); err != nil {
 			return err
 		}
 	}

@@ -41,7 +41,7 @@ func (e *Executor) rehearse(ctx context.Context, r *plan.Rehearsal) error {
 		return fmt.Errorf("rehearsal: %w", err)
 	}
 	e.report(Event{Mark: Done, Subject: "rehearsal", Detail: summary, Elapsed: time.Since(start)})
-	return e.dismiss(ctx, r, 1)
+	return e.dismiss(ctx, r)
 }
 
 func (e *Executor) watchRehearsal(ctx context.Context, r *plan.Rehearsal) (string, error) {

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,34 +20,32 @@ import (
 // goneTimeout is how long a pod gets to end before its node is taken to be down.
 const goneTimeout = 45 * time.Second
 
-// dismiss deletes a rehearsal's objects without waiting. The pod gets a second's
-// grace: one that vanishes from the API in mid-sync can crash the kubelet of 1.34.
-func (e *Executor) dismiss(ctx context.Context, r *plan.Rehearsal, graceSeconds int64) error {
-	core := e.Client.CoreV1()
-	remove := func(deleteNamed func(context.Context, string, metav1.DeleteOptions) error, name string) error {
-		err := kube.Retry(uncut(ctx), func(ctx context.Context) error { return deleteNamed(ctx, name, *metav1.NewDeleteOptions(graceSeconds)) })
-		if err != nil && !apierrors.IsNotFound(err) {
-			return fmt.Errorf("remove the rehearsal's %s: %w", name, err)
-		}
-		return nil
-	}
-	err := remove(core.Pods(r.Pod.Namespace).Delete, r.Pod.Name)
-	for _, configMap := range r.ConfigMaps {
-		err = errors.Join(err, remove(core.ConfigMaps(configMap.Namespace).Delete, configMap.Name))
-	}
-	return err
+// dismiss deletes a rehearsal's pod without waiting. It gets a second's grace: one
+// that vanishes from the API in mid-sync can crash the kubelet of 1.34.
+func (e *Executor) dismiss(ctx context.Context, r *plan.Rehearsal) error {
+	return remove(ctx, e.Client.CoreV1().Pods(r.Pod.Namespace).Delete, r.Pod.Name, 1)
 }
 
-// sweep returns once nothing of a rehearsal is left.
+// sweep returns once nothing of a rehearsal is left. Its ConfigMaps go last, as a kubelet that misses them ends the pod late.
 func (e *Executor) sweep(ctx context.Context, r *plan.Rehearsal) error {
-	if err := e.dismiss(ctx, r, 1); err != nil {
-		return err
-	}
+	core := e.Client.CoreV1()
+	err := e.dismiss(ctx, r)
 	gone := plan.Vanish{Namespace: r.Pod.Namespace, Selector: &metav1.LabelSelector{MatchLabels: r.Pod.Labels}, NamePrefix: r.Pod.Name}
-	if e.awaitGone(ctx, gone) != nil && ctx.Err() == nil {
-		return e.dismiss(ctx, r, 0)
+	if err == nil && e.awaitGone(ctx, gone) != nil && ctx.Err() == nil {
+		err = remove(ctx, core.Pods(r.Pod.Namespace).Delete, r.Pod.Name, 0)
 	}
-	return context.Cause(ctx)
+	for _, configMap := range r.ConfigMaps {
+		err = errors.Join(err, remove(ctx, core.ConfigMaps(configMap.Namespace).Delete, configMap.Name, 0))
+	}
+	return cmp.Or(err, context.Cause(ctx))
+}
+
+func remove(ctx context.Context, deleteNamed func(context.Context, string, metav1.DeleteOptions) error, name string, graceSeconds int64) error {
+	err := kube.Retry(uncut(ctx), func(ctx context.Context) error { return deleteNamed(ctx, name, *metav1.NewDeleteOptions(graceSeconds)) })
+	if err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("remove the rehearsal's %s: %w", name, err)
+	}
+	return nil
 }
 
 // sweepAll waits for the rehearsal pods that were dismissed along the way.

@@ -19,9 +19,11 @@ type Outcome struct {
 func Reconcile(store, scratch Store, declared []Declared, held []Hold) (Outcome, error) {
 	var out Outcome
 	// With every hold released, scratch reads as if kubetend had never been here.
-	// Sources taken from it restore the same bytes in whatever order settings leave.
-	if err := new(Outcome).release(scratch, held); err != nil {
-		return out, err
+	// The sources that new holds take from it restore the same bytes in whatever order settings leave.
+	if slices.ContainsFunc(declared, func(d Declared) bool { _, isHeld := Find(held, d.Name); return !isHeld }) {
+		if err := new(Outcome).release(scratch, held); err != nil {
+			return out, err
+		}
 	}
 	dropped := slices.DeleteFunc(slices.Clone(held), func(hold Hold) bool {
 		return slices.ContainsFunc(declared, func(d Declared) bool { return d.Name == hold.Name })

@@ -19,8 +19,14 @@ const (
 // node, in turns with kubectl's unproven restart. It fails if a node is missed or too many are in flight.
 func BenchmarkRollout(b *testing.B) {
 	nodes := scaled(b, 1000)
+	b.Run("stock", func(b *testing.B) { rollInTurns(b, simulated.StartStock(b, nodes)) })
+	// With the control plane's request limits lifted, the machine's cores set the pace.
+	b.Run("unthrottled", func(b *testing.B) { rollInTurns(b, simulated.Start(b, nodes)) })
+}
+
+func rollInTurns(b *testing.B, cluster *simulated.Cluster) {
+	nodes := len(cluster.Nodes)
 	limit := (nodes + 9) / 10
-	cluster := simulated.Start(b, nodes)
 	cluster.Kubectl("patch", "daemonset", "kube-proxy", "-p", `{"spec":{"updateStrategy":{"rollingUpdate":{"maxUnavailable":"10%"}}}}`)
 	var ours, theirs costs
 	most := 0

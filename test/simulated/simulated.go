@@ -40,6 +40,7 @@ type Cluster struct {
 }
 
 // Start returns a cluster whose add-ons run on every node. It ends with the test.
+// Its controller-manager and scheduler are not held to their usual 20 and 50 requests a second.
 func Start(tb testing.TB, nodes int) *Cluster {
 	tb.Helper()
 	return StartBeside(tb, 0, nodes)
@@ -48,13 +49,22 @@ func Start(tb testing.TB, nodes int) *Cluster {
 // StartBeside is Start with some real nodes among that many, for pods that must really run.
 func StartBeside(tb testing.TB, realNodes, nodes int) *Cluster {
 	tb.Helper()
+	return start(tb, realNodes, nodes, "--kube-api-qps 500 --kube-api-burst 1000")
+}
+
+// StartStock is Start with the limits that Kubernetes ships with.
+func StartStock(tb testing.TB, nodes int) *Cluster {
+	tb.Helper()
+	return start(tb, 0, nodes, "")
+}
+
+func start(tb testing.TB, realNodes, nodes int, limits string) *Cluster {
+	tb.Helper()
 	c := &Cluster{tb: tb, realNodes: realNodes, Audit: Audited(tb)}
-	// The defaults of 20 and 50 requests a second would slow a rollout that the controller leads.
-	const unthrottled = "--kube-api-qps 500 --kube-api-burst 1000"
 	flags := map[string]string{
 		apiServerFlags:         os.Getenv(apiServerFlags) + " --disable-admission-plugins TaintNodesByCondition",
-		"LAB_CONTROLLER_FLAGS": unthrottled + " --allocate-node-cidrs=false --controllers=*,-nodelifecycle,-ttl",
-		"LAB_SCHEDULER_FLAGS":  unthrottled,
+		"LAB_CONTROLLER_FLAGS": limits + " --allocate-node-cidrs=false --controllers=*,-nodelifecycle,-ttl",
+		"LAB_SCHEDULER_FLAGS":  limits,
 	}
 	for name, value := range flags {
 		tb.Setenv(name, value)

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"debug/elf"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
@@ -17,11 +18,16 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	"golang.org/x/crypto/x509roots/fallback/bundle"
 )
 
-const program = "kubetend"
+const (
+	program   = "kubetend"
+	rootsFile = "etc/ssl/certs/ca-certificates.crt"
+)
 
-// Pack writes a docker archive whose one image, named tag, holds only a static Linux binary as /kubetend.
+// Pack writes a docker archive whose one image, named tag, holds only a static Linux binary as /kubetend,
+// and the root certificates that AWS needs.
 // The same binary and tag always give the same bytes.
 func Pack(binary, tag, archive string) error {
 	reference, err := name.NewTag(tag)
@@ -81,12 +87,25 @@ func layerOf(binary []byte) (v1.Layer, error) {
 		return nil, err
 	}
 	files := tar.NewWriter(compressor)
-	if err := files.WriteHeader(&tar.Header{Name: program, Mode: 0o555, Size: int64(len(binary)), ModTime: time.Unix(0, 0)}); err != nil {
-		return nil, err
+	add := func(name string, mode int64, content []byte) error {
+		err := files.WriteHeader(&tar.Header{Name: name, Mode: mode, Size: int64(len(content)), ModTime: time.Unix(0, 0)})
+		if err == nil {
+			_, err = files.Write(content)
+		}
+		return err
 	}
-	_, err = files.Write(binary)
-	if err := errors.Join(err, files.Close(), compressor.Close()); err != nil {
+	if err := errors.Join(add(program, 0o555, binary), add(rootsFile, 0o444, roots()), files.Close(), compressor.Close()); err != nil {
 		return nil, err
 	}
 	return tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(packed.Bytes())), nil })
+}
+
+// roots leaves out those that are trusted only in part, which a file cannot say.
+func roots() (file []byte) {
+	for root := range bundle.Roots() {
+		if root.Constraint == nil {
+			file = append(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Certificate})...)
+		}
+	}
+	return file
 }

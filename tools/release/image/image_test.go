@@ -3,6 +3,7 @@ package image_test
 import (
 	"archive/tar"
 	"bytes"
+	"crypto/x509"
 	"io"
 	"os"
 	"os/exec"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	"k8s.io/client-go/util/cert"
 
 	"github.com/kubetend/kubetend/internal/testenv"
 	"github.com/kubetend/kubetend/tools/release/image"
@@ -47,8 +49,11 @@ func TestPack(t *testing.T) {
 	if header := testenv.Must(files.Next()); header.Name != "kubetend" || header.Mode != 0o555 || !bytes.Equal(testenv.Must(io.ReadAll(files)), testenv.Must(os.ReadFile(binary))) {
 		t.Errorf("first file: %+v", header)
 	}
+	if header := testenv.Must(files.Next()); header.Name != "etc/ssl/certs/ca-certificates.crt" || !hasAmazonRoot(testenv.Must(io.ReadAll(files))) {
+		t.Errorf("second file: %+v", header)
+	}
 	if header, err := files.Next(); err != io.EOF {
-		t.Errorf("more than the program: %+v, %v", header, err)
+		t.Errorf("a third file: %+v, %v", header, err)
 	}
 
 	for want, err := range map[string]error{
@@ -59,4 +64,8 @@ func TestPack(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
+}
+
+func hasAmazonRoot(file []byte) bool {
+	return slices.ContainsFunc(testenv.Must(cert.ParseCertsPEM(file)), func(c *x509.Certificate) bool { return c.Subject.CommonName == "Amazon Root CA 1" })
 }
