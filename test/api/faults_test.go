@@ -69,6 +69,7 @@ type surveyed struct {
 	name     string
 	args     []string
 	writes   []string
+	byHelm   []bool
 	old, new contents
 	// oldInEffect and newInEffect are the journal's view of the two states.
 	oldInEffect, newInEffect []int
@@ -78,7 +79,7 @@ func (r relayed) survey(name string, args []string) *surveyed {
 	c := &surveyed{name: name, args: args, old: r.contents(), oldInEffect: r.inEffect()}
 	counter := &breaker{}
 	r.exits(0, counter.handle, args...)
-	c.writes, c.new, c.newInEffect = counter.writes, r.contents(), r.inEffect()
+	c.writes, c.byHelm, c.new, c.newInEffect = counter.writes, counter.byHelm, r.contents(), r.inEffect()
 	if c.new.differsFrom(c.old) == "" || len(c.writes) < 5 {
 		r.Fatalf("%s changes nothing, with the writes %q", name, c.writes)
 	}
@@ -121,12 +122,18 @@ func (o outage) String() string {
 
 // outages has each write land unseen, and be refused; after half of those the API server goes away. kubetend gives
 // up alike on every refusal that lasts, so those take turns; each write meets all that pass in the lab's TestFaults.
+// Helm's writes, which are not retried, meet every refusal here.
 func (c *surveyed) outages(full bool) (all []outage) {
 	refusals := []relay.Fault{relay.Dropped, relay.Conflict, relay.Throttled, relay.Internal, relay.Denied}
 	var pinned []outage
 	for i, write := range c.writes {
 		lost, refused := outage{i, write, relay.LostReply, staysUp}, outage{i, write, refusals[i%len(refusals)], staysUp}
 		lostThenDown, refusedThenDown := outage{i, write, lost.fault, downAtOnce}, outage{i, write, refused.fault, downInUndo}
+		for _, fault := range refusals {
+			if c.byHelm[i] && fault != refused.fault {
+				all = append(all, outage{i, write, fault, staysUp})
+			}
+		}
 		// Each of these once ended badly.
 		switch {
 		case strings.HasPrefix(write, "DELETE") && (strings.Contains(write, "/services/") || strings.Contains(write, "sh.helm")):
@@ -201,6 +208,7 @@ type breaker struct {
 
 	mu     sync.Mutex
 	writes []string
+	byHelm []bool
 	struck string
 }
 
@@ -223,7 +231,8 @@ func (b *breaker) faultFor(r *http.Request) relay.Fault {
 	case identity == b.struck:
 		return b.fault
 	}
-	if b.writes = append(b.writes, write); b.outage == nil || len(b.writes) != b.at+1 {
+	b.writes, b.byHelm = append(b.writes, write), append(b.byHelm, relay.ByHelm(r))
+	if b.outage == nil || len(b.writes) != b.at+1 {
 		return ""
 	}
 	b.struck = identity

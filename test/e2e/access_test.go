@@ -58,6 +58,14 @@ func TestAccess(t *testing.T) {
 		lab.wantOpen(lab.Nodes...)
 		lab.Kubetend("history").Says("unproven")
 	})
+	// Without the right to get it, a port-forward cannot be a WebSocket.
+	lab.Kubectl("create", "clusterrole", "prover", "--verb=create", "--resource=pods/portforward")
+	lab.Kubectl("create", "clusterrolebinding", "prover", "--clusterrole=prover", "--user=olga")
+	lab.awaitAccess("create", "pods", "--subresource=portforward", as)
+	lab.step("port-forward over SPDY", func(lab proxyLab) {
+		lab.Kubetend("rollback", "--yes", as).Exits(0).Omits("unproven")
+		lab.Kubetend("verify", "--set", "coreDNS={}", as).Exits(0)
+	})
 }
 
 // awaitAccess waits for the API server's cache of roles.

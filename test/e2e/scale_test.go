@@ -45,6 +45,15 @@ func TestManyNodes(t *testing.T) {
 		t.Errorf("%d nodes were read one by one", gets)
 	}
 
+	if output, count := run(0, "plan", "--exit-code"); count("/portforward") >= nodes || !strings.Contains(output, "kube-proxy pods were not asked") {
+		t.Errorf("plan asked %d processes, and says:\n%s", count("/portforward"), output)
+	}
+	for _, command := range [][]string{{"verify"}, {"apply", "--yes"}} {
+		if _, count := run(0, command...); count("/portforward") != nodes {
+			t.Errorf("%s asked %d processes", command[0], count("/portforward"))
+		}
+	}
+
 	// One process restarts while the file is reverted, which nothing in the API shows afterwards.
 	file := cluster.ConfigMap("kube-proxy")
 	store := func(text string) {
