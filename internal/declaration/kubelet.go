@@ -2,6 +2,7 @@ package declaration
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -35,6 +36,8 @@ func (in *Input) readKubelet(doc document) error {
 	for _, key := range []string{"apiVersion", "kind", credentials} {
 		delete(doc.root, key)
 	}
+	// kubeadm prints every duration that it leaves to the kubelet's default as 0s.
+	maps.DeleteFunc(doc.root, func(_ string, value any) bool { return value == "0s" })
 	in.kubelet = &doc
 	return ps.explain(doc.where)
 }

@@ -17,6 +17,7 @@ func TestKubeletConfigurationMergesOntoLast(t *testing.T) {
 	}
 	wantResolved(t, kubeadmInit+"---\n"+kubeletFile+"---\n"+kubeProxyHeader+"mode: ipvs", last, merged+"\nkubeProxy: {config: {mode: ipvs}}")
 	wantResolved(t, talosMachine+"---\n"+kubeletFile, last, last)
+	wantResolved(t, kubeletFile+"syncFrequency: 0s\n", last, merged)
 	wantRefused(t, kubeletFile+"---\n"+kubeletFile, "f:6: a second KubeletConfiguration")
 	wantRefused(t, "kind: KubeletConfiguration", "write apiVersion: kubelet.config.k8s.io/v1beta1")
 }

@@ -32,7 +32,13 @@ func (in *Input) readTalosMachine(doc document) error {
 	if err != nil {
 		return err
 	}
-	in.ignoreKeys(doc, "", "version", "cluster")
+	if len(doc.talosKubelet()) > 0 {
+		in.ignoreKeys(doc, "", "version", "cluster", "machine")
+		in.ignoreKeys(doc, "machine", "kubelet")
+		in.ignoreKeys(doc, "machine.kubelet", "extraConfig")
+	} else {
+		in.ignoreKeys(doc, "", "version", "cluster")
+	}
 	in.ignoreKeys(doc, "cluster", "proxy")
 	in.ignoreKeys(doc, at, "mode", "extraArgs", "disabled")
 	flags, err := proxy.flags(doc, at+".extraArgs")

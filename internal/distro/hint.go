@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/yaml"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/object"
@@ -79,8 +78,7 @@ func asYAML[T any](value T, parents ...string) string {
 	for _, parent := range slices.Backward(parents) {
 		tree = object.JSON(map[string]json.RawMessage{parent: tree})
 	}
-	text, _ := yaml.JSONToYAML(tree) // valid JSON always converts
-	return string(text)
+	return object.YAML(tree)
 }
 
 func noSettingFor(fields []string) string {

@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/yaml"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
 )
@@ -124,6 +125,12 @@ func JSON[T any](value T) json.RawMessage {
 		panic(fmt.Sprintf("encode %T: %v", value, err))
 	}
 	return encoded
+}
+
+// YAML is JSON, for people to read.
+func YAML[T any](value T) string {
+	text, _ := yaml.JSONToYAML(JSON(value)) // valid JSON always converts
+	return string(text)
 }
 
 // Equal reports whether two JSON values mean the same. Absent (nil) differs from null.

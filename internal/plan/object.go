@@ -9,7 +9,6 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"sigs.k8s.io/yaml"
 
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/redact"
@@ -106,6 +105,5 @@ func asYAML(obj *unstructured.Unstructured) string {
 	if obj == nil {
 		return ""
 	}
-	text, _ := yaml.JSONToYAML(object.JSON(obj.Object)) // valid JSON always converts
-	return string(text)
+	return object.YAML(obj.Object)
 }

@@ -145,5 +145,5 @@ func (p *Plan) UnmetNative() []string {
 
 // Empty reports whether the cluster is already as declared.
 func (p *Plan) Empty() bool {
-	return p.Recovery == "" && len(p.UnmetNative()) == 0 && !slices.ContainsFunc(p.Stages, func(s Stage) bool { return len(s.Steps) > 0 })
+	return p.Recovery == "" && len(p.UnmetNative()) == 0 && !slices.ContainsFunc(p.Stages, func(s Stage) bool { return len(s.Steps)+len(s.Refusals) > 0 })
 }

@@ -33,7 +33,7 @@ var (
 		regexp.MustCompile(`(?i)(` + secretWord + `=)(?:"[^"\n]*"|'[^'\n]*'|\S+)`),
 		regexp.MustCompile(`(?i)(--[a-z-]*(?:token|password|secret) +)[^\s-]\S*`),
 		// Corefile options of the etcd, route53, azure, tsig and redis plugins, also in a diff
-		regexp.MustCompile(`(?m)((?:^[-+]?|[{;])[ \t]*(?:credentials|aws_access_key|secret|password|api_key|token)[ \t]+)[^\s:{][^\n;}]*`),
+		regexp.MustCompile(`(?m)((?:^[-+]?|[{;])[ \t]*(?:credentials|aws_access_key|secret|password|api_key|token)[ \t]+)[^\s:{](?:[^\s;]|;\S|[ \t]+[^\s};])*`),
 		// PEM private keys
 		regexp.MustCompile(`(PRIVATE KEY-----\r?\n)[A-Za-z0-9+/=\s]+`),
 	}

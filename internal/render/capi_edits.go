@@ -10,7 +10,6 @@ import (
 	"regexp"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/yaml"
 
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/render/yamlstream"
@@ -173,6 +172,5 @@ func asYAML(mapping json.RawMessage) string {
 	if string(mapping) == "{}" {
 		return ""
 	}
-	text, _ := yaml.JSONToYAML(mapping) // valid JSON always converts
-	return string(text)
+	return object.YAML(mapping)
 }

@@ -6,9 +6,11 @@ import (
 	"regexp"
 	"slices"
 
+	auth "github.com/kubetend/kubetend/internal/addon/awsauth/schema"
 	"github.com/kubetend/kubetend/internal/addon/coredns/config"
 	kubelet "github.com/kubetend/kubetend/internal/addon/kubelet/schema"
 	"github.com/kubetend/kubetend/internal/addon/kubeproxy/schema"
+	cni "github.com/kubetend/kubetend/internal/addon/vpccni/schema"
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/setting"
 	"github.com/kubetend/kubetend/internal/suggest"
@@ -18,7 +20,7 @@ var podVariable = regexp.MustCompile(`\[?\$\(\w+\)\]?`)
 
 // check judges the declaration as apply would, short of what only a cluster can tell.
 func (j *job) check() error {
-	errs := append(j.checkProxy(), j.checkUnset()...)
+	errs := slices.Concat(j.checkProxy(), j.checkUnset(), cni.Check(j.spec.VPCCNI), auth.Check(j.spec.AWSAuth))
 	if _, err := config.Settings(j.spec.CoreDNS); err != nil {
 		errs = append(errs, &setting.Invalid{Path: dnsField, Message: err.Error()})
 	}

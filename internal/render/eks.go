@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
+	"github.com/kubetend/kubetend/internal/addon/vpccni/schema"
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/render/yamlstream"
 	"github.com/kubetend/kubetend/internal/setting"
@@ -93,10 +94,11 @@ func (j *job) eksProxy(values yamlstream.Node) {
 func (j *job) eksCNI(values yamlstream.Node) error {
 	cni := j.spec.VPCCNI
 	for _, name := range sortedKeys(cni.Env) {
-		if name == "DISABLE_TCP_EARLY_DEMUX" || name == "ENABLE_V6_EGRESS" {
+		// EKS takes the address family from the cluster, and has no value for it below init.
+		if schema.InitOnly(name) || schema.InitToo(name) && name != schema.IPv6 {
 			values.At("init", "env", name).Set(object.JSON(cni.Env[name]))
 		}
-		if name != "DISABLE_TCP_EARLY_DEMUX" {
+		if !schema.InitOnly(name) {
 			values.At("env", name).Set(object.JSON(cni.Env[name]))
 		}
 	}
@@ -105,8 +107,8 @@ func (j *job) eksCNI(values yamlstream.Node) error {
 	if cni.CustomNetworking == nil {
 		return nil
 	}
-	values.At("env", "AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG").Set(object.JSON("true"))
-	values.At("env", "ENI_CONFIG_LABEL_DEF").Set(object.JSON(corev1.LabelTopologyZone))
+	values.At("env", schema.CustomNetworking).Set(object.JSON("true"))
+	values.At("env", schema.ConfigLabel).Set(object.JSON(corev1.LabelTopologyZone))
 	values.At("eniConfig", "create").Set(object.JSON(true))
 	for _, zone := range sortedKeys(cni.CustomNetworking.Subnets) {
 		region := regionOfZone.FindString(zone)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
+	"github.com/kubetend/kubetend/internal/addon/awsauth/schema"
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/render/yamlstream"
 )
@@ -87,6 +88,7 @@ func (j *job) eksctlIdentities(mappings yamlstream.Node) {
 		return
 	}
 	for _, identity := range slices.Concat(auth.Roles, auth.Users) {
+		identity.ARN = schema.Canonical(identity.ARN)
 		entry, found := mappings.Find("arn", identity.ARN)
 		if !found {
 			mappings.Append(object.JSON(identity))

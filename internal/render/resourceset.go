@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"sigs.k8s.io/yaml"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/install"
@@ -76,22 +75,17 @@ func ClusterResourceSet(spec v1alpha1.Spec, options Options) (Result, error) {
 	set.Spec.Strategy, set.Spec.ClusterSelector = "Reconcile", selector
 	var documents []string
 	// Cluster API tries the second again until the first one's CRD is served.
-	for _, part := range []struct{ name, text string }{{"controller", controller}, {"declaration", document(declared)}} {
+	for _, part := range []struct{ name, text string }{{"controller", controller}, {"declaration", object.YAML(declared)}} {
 		configMap := corev1.ConfigMap{
 			TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
 			ObjectMeta: metav1.ObjectMeta{Name: o.Name + "-" + part.name, Namespace: o.Namespace},
 			Data:       map[string]string{part.name + ".yaml": part.text},
 		}
-		documents, set.Spec.Resources = append(documents, document(configMap)), append(set.Spec.Resources, resourceRef{"ConfigMap", configMap.Name})
+		documents, set.Spec.Resources = append(documents, object.YAML(configMap)), append(set.Spec.Resources, resourceRef{"ConfigMap", configMap.Name})
 	}
-	result := Result{Text: strings.Join(append(documents, document(set)), "---\n")}
+	result := Result{Text: strings.Join(append(documents, object.YAML(set)), "---\n")}
 	if paths := j.below("kubelet"); len(paths) > 0 {
 		result.Omitted = []Omission{{paths, "the controller only verifies the kubelet's settings; render capi sets them"}}
 	}
 	return result, nil
-}
-
-func document[T any](value T) string {
-	text, _ := yaml.JSONToYAML(object.JSON(value)) // valid JSON always converts
-	return string(text)
 }

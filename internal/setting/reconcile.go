@@ -70,7 +70,7 @@ func Revert(store Store, changes []Change, held []Hold) ([]Change, error) {
 		ours := store.Same(change.Name, now.Value, change.After) || isHeld && store.Same(change.Name, now.Value, hold.Applied)
 		if !ours && !store.Same(change.Name, now.Value, change.Before.Value) {
 			return nil, fmt.Errorf("%s is now %s, not the %s that kubetend wrote: someone has changed it since, and a rollback would erase that; apply the value you want instead",
-				change.Name, Show(now.Value), Show(change.After))
+				change.Name, Masked(change.Name, now.Value), Masked(change.Name, change.After))
 		}
 		if _, err := out.move(store, change.Name, change.Before); err != nil {
 			return nil, err

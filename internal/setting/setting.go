@@ -5,6 +5,8 @@ package setting
 import (
 	"encoding/json"
 	"strings"
+
+	"github.com/kubetend/kubetend/internal/redact"
 )
 
 // Declared is a setting as the operator wants it.
@@ -65,3 +67,6 @@ func Show(value json.RawMessage) string {
 	}
 	return strings.NewReplacer(`\u003c`, "<", `\u003e`, ">", `\u0026`, "&").Replace(string(value))
 }
+
+// Masked is Show for a named setting, whose value may be a credential.
+func Masked(name string, value json.RawMessage) string { return Show(redact.Value(name, value)) }

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/addon/awsauth/schema"
 	"github.com/kubetend/kubetend/internal/distro"
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/plan"
@@ -67,6 +68,9 @@ func (d *draft) Stage(intent addon.Intent) (plan.Stage, error) {
 		return stage, err
 	}
 	d.advise(&stage, intent)
+	if d.cluster.AWS.AuthenticationMode == apiOnly && len(intent.Holds) > 0 {
+		stage.Needs = append(stage.Needs, plan.Need{Flag: plan.Unproven, Why: ignoredHere + ", so these entries let nobody in"})
+	}
 	if len(intent.Changes) == 0 {
 		return stage, nil
 	}
@@ -96,7 +100,7 @@ func (d *draft) Stage(intent addon.Intent) (plan.Stage, error) {
 func (d *draft) advise(stage *plan.Stage, intent addon.Intent) {
 	if want := intent.Spec.AWSAuth; want != nil {
 		for _, role := range want.Roles {
-			if short := canonical(role.ARN); short != role.ARN {
+			if short := schema.Canonical(role.ARN); short != role.ARN {
 				stage.Notes = append(stage.Notes, fmt.Sprintf("%s is written without its path, since the authenticator knows it only as %s", role.ARN, short))
 			}
 		}

@@ -86,23 +86,6 @@ func sameValue(a, b json.RawMessage) bool {
 	return (len(a) == 0) == (len(b) == 0) && x.Username == y.Username && slices.Equal(set(x.Groups), set(y.Groups))
 }
 
-// canonical spells an ARN as the authenticator does before it looks it up:
-// a session counts as its role, and a role loses its path.
-func canonical(arn string) string {
-	parts := strings.SplitN(arn, ":", 6)
-	if len(parts) < 6 {
-		return arn
-	}
-	resource := strings.Split(parts[5], "/")
-	switch {
-	case resource[0] == "role" && len(resource) > 1:
-		parts[5] = "role/" + resource[len(resource)-1]
-	case resource[0] == "assumed-role" && len(resource) > 2:
-		parts[2], parts[5] = "iam", "role/"+resource[len(resource)-2]
-	}
-	return strings.Join(parts, ":")
-}
-
 func describe(e entry) string {
 	return cmp.Or(e.RoleARN, e.UserARN, e.account, "an entry without an ARN")
 }

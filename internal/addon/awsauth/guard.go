@@ -9,6 +9,7 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/kubetend/kubetend/internal/addon/awsauth/schema"
 	"github.com/kubetend/kubetend/internal/plan"
 )
 
@@ -78,7 +79,7 @@ func harms(edit plan.EntryEdit, caller *authenticationv1.UserInfo) bool {
 		return edit.To.Value == nil && strings.HasPrefix(caller.Username, "arn:") && strings.Contains(caller.Username, ":"+id+":")
 	}
 	arns := slices.Concat(caller.Extra["canonicalArn"], caller.Extra["arn"])
-	isCaller := slices.ContainsFunc(arns, func(arn string) bool { return strings.EqualFold(canonical(arn), id) })
+	isCaller := slices.ContainsFunc(arns, func(arn string) bool { return strings.EqualFold(schema.Canonical(arn), id) })
 	if len(arns) == 0 {
 		isCaller = edit.From.Value != nil && from.yields(caller.Username)
 	}

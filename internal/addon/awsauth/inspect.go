@@ -7,12 +7,10 @@ import (
 	"strings"
 
 	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/addon/awsauth/schema"
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/setting"
 )
-
-// runTogether is what is left of the second of two groups when a stray space makes them one.
-const runTogether = " - "
 
 // Inspect implements addon.Addon.
 func (Addon) Inspect(c addon.Cluster, _ int) (addon.Report, bool) {
@@ -59,11 +57,11 @@ func (l *list) check(r *addon.Report, i int) {
 		r.Find("aws-auth-no-arn", addon.Warning, fmt.Sprintf("entry %d of %s (%s) has no %s", i+1, l.key, describe(e), l.arnKey), "give it one, or move it to the list it belongs in")
 	case l.find(id) != i:
 		r.Find("aws-auth-duplicate", addon.Warning, fmt.Sprintf("%s lists %s more than once, and only the last entry counts", l.key, id), "remove the earlier one")
-	case canonical(id) != id && l.find(canonical(id)) < 0:
-		r.Find("aws-auth-role-path", addon.Warning, "the entry for "+id+" matches nobody, since roles are looked up without path or session", "list it as "+canonical(id))
+	case schema.Canonical(id) != id && l.find(schema.Canonical(id)) < 0:
+		r.Find("aws-auth-role-path", addon.Warning, "the entry for "+id+" matches nobody, since roles are looked up without path or session", "list it as "+schema.Canonical(id))
 	}
 	for _, group := range e.Groups {
-		if strings.Contains(group, runTogether) {
+		if strings.Contains(group, schema.RunTogether) {
 			r.Find("aws-auth-groups-run-together", addon.Error, fmt.Sprintf("%s has the one group %q", describe(e), group), "indent its groups alike")
 		}
 	}

@@ -9,6 +9,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	kyaml "sigs.k8s.io/yaml"
+
+	"github.com/kubetend/kubetend/internal/addon/awsauth/schema"
 )
 
 // list is the text under one key, and the entries that the authenticator reads in it.
@@ -84,7 +86,7 @@ func (l *list) value(id string) json.RawMessage {
 func (l *list) effective() []entry {
 	var entries []entry
 	for i, e := range l.entries {
-		if id := l.id(e); id != "" && l.find(id) == i && canonical(id) == id {
+		if id := l.id(e); id != "" && l.find(id) == i && schema.Canonical(id) == id {
 			entries = append(entries, e)
 		}
 	}

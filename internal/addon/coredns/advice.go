@@ -40,6 +40,7 @@ func (c *change) advise() {
 		}
 		c.stage.Notes = append(c.stage.Notes, note)
 	}
+	c.adviseOnPlugins()
 	if len(c.stage.Steps) == 0 {
 		for _, hold := range c.Holds {
 			if c.failedBefore(hold.Name) {
@@ -66,6 +67,17 @@ func (c *change) advise() {
 		c.warn("NodeLocal DNS runs here and may send names outside the cluster straight upstream, past this change; check its own Corefile")
 	}
 	c.stage.Lasts = c.tenure()
+}
+
+func (c *change) adviseOnPlugins() {
+	for _, hold := range c.Holds {
+		if file := c.after.FileWith(hold.Name); file != "" && hold.Applied == nil {
+			c.stage.Refusals = append(c.stage.Refusals, hold.Name+" is declared Absent, but "+file+" brings it in; remove it there")
+		}
+		if dropped := config.DroppedOptions(hold.Name, hold.Original.Value, hold.Applied); len(dropped) > 0 && c.changed(hold.Name) {
+			c.warn("%s is set as a whole, so it loses %s; to keep that, list it under options", hold.Name, strings.Join(dropped, ", "))
+		}
+	}
 }
 
 // onlyHelpers reports whether a block has no directive that produces answers.

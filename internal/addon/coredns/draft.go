@@ -37,6 +37,8 @@ type draft struct {
 	before *config.Expanded
 	// written is when its files last changed, if that is known.
 	written time.Time
+	// undated is set where a deleted ConfigMap, such as the hook's, may have changed them since.
+	undated bool
 
 	template workload.Template
 	replicas int32
@@ -74,7 +76,8 @@ func open(c addon.Cluster) (*draft, error) {
 	if d.before, err = d.expand(); err != nil {
 		return d, fmt.Errorf("%w; mend it by hand first", err)
 	}
-	d.written, _ = c.LastWritten(s.template.ConfigMaps()) // the hook's ConfigMap may not exist
+	written, known := c.LastWritten(s.template.ConfigMaps())
+	d.written, d.undated = written, !known
 	d.hooks = findHooks(c.Snapshot, s, d.before)
 	return d, nil
 }

@@ -87,7 +87,7 @@ func (d *draft) read(ctx context.Context, client *kube.Client, pod *corev1.Pod, 
 		return reading
 	}
 	digest := make(chan string, 1)
-	if len(expect.Digests) > 0 && d.fresh(pod) {
+	if len(expect.Digests) > 0 && d.fresh(pod) && !d.undated {
 		digest <- expect.Digests[0]
 	} else {
 		go func() { digest <- loggedDigest(ctx, client, pod, d.template.ContainerName) }()
@@ -114,11 +114,11 @@ func (d *draft) runsStored(reading snapshot.Reading) addon.Verdict {
 	digests, pod := d.before.Digests(), snapshot.Named(d.cluster.Pods, reading.Pod)
 	running := kube.ContainerStatus(pod, d.template.ContainerName).State.Running
 	switch {
-	case slices.Contains(digests, digestOf(reading)) || d.fresh(pod):
+	case slices.Contains(digests, digestOf(reading)):
 		return addon.Matches
 	case string(reading.Values[digestKey]) != `""` && len(digests) > 0:
 		return addon.Differs
-	case running != nil && d.sinceLastWrite(running.StartedAt.Add(-volumeLag)):
+	case d.fresh(pod) || running != nil && d.sinceLastWrite(running.StartedAt.Add(-volumeLag)):
 		return addon.Matches
 	case !d.before.Has("reload"):
 		return addon.Differs

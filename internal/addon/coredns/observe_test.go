@@ -21,6 +21,7 @@ func TestARestartDoesNotPassForAReload(t *testing.T) {
 		want             addon.Verdict
 	}{
 		"a new pod":                             {time.Second, time.Second, "", addon.Matches},
+		"new, but logging since-deleted files":  {time.Second, time.Second, "0ther", addon.Differs},
 		"an old pod":                            {-time.Hour, -time.Hour, "", addon.Differs},
 		"restarted before its volume caught up": {-time.Hour, 5 * time.Second, "", addon.Differs},
 		"restarted long after":                  {-time.Hour, time.Hour, "", addon.Matches},

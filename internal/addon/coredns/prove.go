@@ -52,6 +52,13 @@ func basics(expanded *config.Expanded) expectation {
 	return expectation{Port: expanded.DNSPort(), Domain: cmp.Or(expanded.ClusterDomain(), "cluster.local"), Digests: expanded.Digests()}
 }
 
+// replacing is basics for pods that may have loaded the other files, at their start or by a reload.
+func replacing(wanted, other *config.Expanded) expectation {
+	expect := basics(wanted)
+	expect.Outdated = slices.DeleteFunc(other.Digests(), func(digest string) bool { return slices.Contains(expect.Digests, digest) })
+	return expect
+}
+
 func questionFor(name string, port int) (question, bool) {
 	group, subject := parseName(name)
 	host, ip, _ := strings.Cut(subject, "=")
@@ -103,7 +110,7 @@ func (Addon) Prove(ctx context.Context, client *kube.Client, pod *corev1.Pod, pr
 	case slices.Contains(expect.Digests, digest):
 		evidence.Summary = "running the expected Corefile, " + evidence.Summary
 	case slices.Contains(expect.Outdated, digest):
-		return evidence, errors.New("it has loaded the earlier Corefile, and not yet the new one")
+		return evidence, errors.New("it has yet to reload the Corefile that is stored now")
 	}
 	return evidence, nil
 }

@@ -72,10 +72,10 @@ func (c *change) addSteps() error {
 			return err
 		}
 		workload.Replacement{
-			Live: c.site.deployment, Final: final, Writes: writes, Roll: c.follow(c.expectation()), Back: c.follow(basics(c.before)),
+			Live: c.site.deployment, Final: final, Writes: writes, Roll: c.follow(c.expectation()), Back: c.follow(replacing(c.before, c.after)),
 			Limit: c.MaxUnavailable(), OwnerLeads: c.owner.Route == plan.Overlay,
 		}.AddTo(&c.stage)
-	case len(plan.Transition(c.site.deployment, final)) > 0:
+	case len(plan.Transition(c.site.deployment, final)) > 0 || c.lags():
 		c.stage.Add(slices.Concat(writes, plan.Transition(c.site.deployment, final))...)
 		c.stage.Add(plan.Step{Roll: c.follow(c.expectation())})
 	default:
@@ -87,6 +87,12 @@ func (c *change) addSteps() error {
 		c.stage.Needs = append(c.stage.Needs, plan.Need{Flag: plan.Unproven, Why: "CoreDNS cannot be asked: " + why})
 	}
 	return nil
+}
+
+// lags reports whether the Deployment has yet to give a held workload setting to its pods.
+func (c *change) lags() bool {
+	status := c.site.deployment.Status
+	return status.UpdatedReplicas < status.Replicas && len(c.site.template.Lagging(c.Holds, c.site.pods)) > 0
 }
 
 // stamp makes the Deployment replace its pods: a reload takes up to 90 s and reports no failure.
@@ -128,10 +134,7 @@ func (c *change) proof(expect expectation) plan.Proof {
 
 // expectation asks for every held host and zone, but for those that failed beforehand and do not change.
 func (c *change) expectation() expectation {
-	expect := basics(c.after)
-	if !slices.Equal(c.before.Digests(), c.after.Digests()) {
-		expect.Outdated = slices.DeleteFunc(c.before.Digests(), func(digest string) bool { return slices.Contains(expect.Digests, digest) })
-	}
+	expect := replacing(c.after, c.before)
 	for _, hold := range c.Holds {
 		q, ok := questionFor(hold.Name, expect.Port)
 		if !ok || hold.Applied == nil {

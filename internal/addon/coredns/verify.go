@@ -49,7 +49,9 @@ func (d *draft) check(want setting.Declared) (addon.Check, error) {
 	}
 	stored, err := d.Read(want.Name)
 	check.Stored, check.Verdict = stored.Value, addon.VerdictOf(object.Equal(stored.Value, want.Value))
-	switch {
+	switch file := d.before.FileWith(want.Name); {
+	case file != "" && want.Value == nil && stored.Value == nil:
+		check.See("all", nil, "it comes from "+file, addon.Differs)
 	case d.cluster.Empty() || want.Name == workload.DisruptionBudget || isMigration(want.Name):
 	case want.Name == workload.Replicas:
 		ready := object.JSON(d.site.deployment.Status.ReadyReplicas)

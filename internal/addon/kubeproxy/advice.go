@@ -150,13 +150,8 @@ func (c *change) daemonSet(namePart string) bool {
 
 // adviseOnCoverage guards the one change that no canary can: the controller removes pods from unselected nodes at once.
 func (c *change) adviseOnCoverage() {
-	fits := c.template.Fits(c.cluster.Nodes)
-	lost := slices.DeleteFunc(c.site.template.Fits(c.cluster.Nodes), func(node string) bool {
-		_, stays := slices.BinarySearch(fits, node)
-		return stays
-	})
-	switch {
-	case len(lost) > 0 && len(fits) == 0:
+	switch lost := c.site.template.Lost(c.template, c.cluster.Nodes); {
+	case len(lost) > 0 && len(c.template.Fits(c.cluster.Nodes)) == 0:
 		c.stage.Refusals = append(c.stage.Refusals, "no node would run kube-proxy; check workload.nodeSelector and workload.affinity")
 	case len(lost) > 0:
 		c.stage.Needs = append(c.stage.Needs, plan.Need{Flag: plan.Outage, Why: "these nodes lose kube-proxy at once, and their Service rules go stale: " + wording.Some(lost)})

@@ -103,8 +103,7 @@ func (c configuration) differences(pod *corev1.Pod, running schema.Config) []str
 		case strings.HasPrefix(path, "featureGates.") && !stored:
 			paths = append(paths, path)
 		case !known || schema.HasVariable(want.Text(path)):
-		case (c.Minor == 0 || c.Minor > schema.NewestMinor) && isZero(c.Stored[path]) && path != metricsAddress:
-			// The defaults of a version that is not known are not known either.
+		case c.unknownDefault(path, value):
 		case !object.Equal(value, running[path]):
 			paths = append(paths, path)
 		}
@@ -115,6 +114,13 @@ func (c configuration) differences(pod *corev1.Pod, running schema.Config) []str
 		}
 	}
 	return paths
+}
+
+// unknownDefault reports whether a field is left to a version whose defaults are not known.
+func (c configuration) unknownDefault(path string, effective json.RawMessage) bool {
+	stored := string(c.Stored[path])
+	literal := (stored == "false" || stored == "0") && stored == string(effective)
+	return (c.Minor == 0 || c.Minor > schema.NewestMinor) && isZero(c.Stored[path]) && !literal && path != metricsAddress
 }
 
 // comparer returns differences for many readings. Unless flags vary by pod, equal readings are compared once.

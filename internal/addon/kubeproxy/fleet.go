@@ -31,6 +31,10 @@ func (c *change) survey() fleet {
 	}
 	f := fleet{unhealthy: len(all) > 0 && !slices.ContainsFunc(all, func(r snapshot.Reading) bool { return !strings.HasPrefix(r.Fault, healthFault) })}
 	unreachable, differences := addon.AllUnreachable(all) != "", c.after.comparer(c.cluster.Snapshot)
+	var lagging []string
+	if status := c.site.set.Status; status.UpdatedNumberScheduled < status.DesiredNumberScheduled {
+		lagging = c.site.template.Lagging(c.Holds, c.site.pods)
+	}
 	f.Fleet = workload.Survey(c.cluster, c.site.set, c.template, func(node string) (hasPod, broken bool) {
 		reading, hasPod := byNode[node]
 		if reading.Values != nil {
@@ -38,7 +42,7 @@ func (c *change) survey() fleet {
 			if mode := f.running.Text("mode"); !slices.Contains(f.modes, mode) {
 				f.modes = append(f.modes, mode)
 			}
-			if len(differences(reading)) > 0 || c.behind(reading) {
+			if len(differences(reading)) > 0 || c.behind(reading) || slices.Contains(lagging, node) {
 				f.stale = append(f.stale, node)
 			}
 		}

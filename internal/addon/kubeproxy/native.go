@@ -6,12 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/addon/kubeproxy/schema"
 	"github.com/kubetend/kubetend/internal/addon/workload"
 	"github.com/kubetend/kubetend/internal/distro"
+	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/plan"
 )
 
@@ -21,7 +20,7 @@ func (c *change) listNative() {
 	for _, want := range c.Native {
 		check := c.check(want, true)
 		listed := plan.Setting{Path: want.Name, Route: plan.Native, Before: check.Stored, After: want.Value, Unknown: check.StoredUnknown}
-		listed.Changes = check.Verdict != addon.Matches || len(check.Running) == 0 && !workload.Is(want.Name)
+		listed.Changes = check.Verdict != addon.Matches || len(check.Running) == 0 && !workload.Is(want.Name) && want.Name != configSource
 		c.stage.Settings = append(c.stage.Settings, listed)
 		unmet = unmet || listed.Changes
 	}
@@ -78,8 +77,7 @@ func (d *draft) hint(config schema.Config) plan.Hint {
 		hint.Where = cmp.Or(d.owner.Source, "in the file that "+d.owner.Name+" applies, on every control-plane node")
 	}
 	if len(config) > 0 && hint.Text == "" {
-		text, _ := yaml.JSONToYAML(settings.Config) // valid JSON always converts
-		hint.Text = string(text)
+		hint.Text = object.YAML(settings.Config)
 	}
 	if len(unset) > 0 {
 		hint.Text += "# remove: " + strings.Join(unset, ", ") + "\n"

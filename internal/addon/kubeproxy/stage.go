@@ -76,6 +76,8 @@ func (c *change) settleFile() (err error) {
 	}
 	c.oldFile = c.site.configMap
 	switch {
+	case c.site.overlay != nil: // from before the owner took the route away; its text is not for the owner's ConfigMap
+		c.oldFile, c.newFile = c.site.overlay, c.site.overlay
 	case c.file == nil:
 		if c.oldFile != nil && (len(c.oldFile.Data) > 1 || c.oldFile.Labels[object.ManagedBy] != object.Manager) {
 			c.newFile = c.oldFile // others have put it to use
@@ -140,7 +142,8 @@ func (c *change) runsAlready() bool {
 	}
 	for path, value := range will {
 		_, inactive := schema.Inactive(path, will, c.after.Minor)
-		if !object.Equal(was[path], value) && !inactive && (c.nodes.running[path] == nil || strings.HasPrefix(path, "logging.")) {
+		unseen := c.nodes.running[path] == nil || strings.HasPrefix(path, "logging.") || c.after.unknownDefault(path, value)
+		if !object.Equal(was[path], value) && !inactive && unseen {
 			return false
 		}
 	}

@@ -67,11 +67,11 @@ func (d *draft) check(want setting.Declared, isDeclared bool) addon.Check {
 	if check.Stored = d.before.Stored[path]; want.Name == configSource && d.before.FromFile {
 		check.Stored = want.Value
 	}
-	if d.beforeKnown && !d.Same(want.Name, check.Stored, want.Value) && (!isConfig || d.route != plan.Native) {
+	if d.beforeKnown && !d.Same(want.Name, check.Stored, want.Value) && (!isConfig || d.route != plan.Native || d.cluster.Empty()) {
 		check.Verdict = addon.Differs
 	}
 	switch {
-	case !isConfig && !d.beforeKnown:
+	case !d.beforeKnown && (!isConfig || d.cluster.Empty()):
 		check.Verdict = addon.Unknown
 	case !isConfig || d.cluster.Empty():
 	case len(d.cluster.Readings[Name]) == 0:

@@ -2,24 +2,17 @@ package vpccni
 
 import (
 	"errors"
-	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
+	"github.com/kubetend/kubetend/internal/addon/vpccni/schema"
 	"github.com/kubetend/kubetend/internal/addon/workload"
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/setting"
-)
-
-var (
-	subnetID = regexp.MustCompile(`^subnet-[0-9a-f]+$`)
-	groupID  = regexp.MustCompile(`^sg-[0-9a-f]+$`)
 )
 
 func invalid(name, message string) error {
@@ -40,18 +33,20 @@ func (d *draft) Declare(spec v1alpha1.Spec) ([]setting.Declared, error) {
 		return nil, d.missing()
 	}
 	var declared []setting.Declared
-	var errs []error
+	errs := schema.Check(want)
 	env := map[string]string{}
 	if custom := want.CustomNetworking; custom != nil {
-		env[customNetworking], env[configLabel] = "true", corev1.LabelTopologyZone
+		env[schema.CustomNetworking], env[schema.ConfigLabel] = "true", corev1.LabelTopologyZone
 		for _, zone := range slices.Sorted(maps.Keys(custom.Subnets)) {
 			declared = append(declared, setting.Declared{Name: subnetPrefix + zone, Value: object.JSON(custom.Subnets[zone])})
 		}
-		errs = d.checkCustomNetworking(custom, want.Env)
+		if isOn(&d.before.Spec, schema.IPv6) {
+			errs = append(errs, invalid("customNetworking", "the VPC CNI has no custom networking in an IPv6 cluster; remove it"))
+		}
 	}
 	maps.Copy(env, want.Env)
 	for _, variable := range slices.Sorted(maps.Keys(env)) {
-		if why := d.unfit(variable, env[variable]); why != "" {
+		if why := d.unfit(variable); why != "" {
 			errs = append(errs, invalid(mainEnv+variable, why))
 		}
 		for _, name := range homes(&d.before.Spec, variable) {
@@ -68,44 +63,12 @@ func (d *draft) missing() error {
 	return errors.New("no DaemonSet in kube-system runs the VPC CNI; install it first, or drop vpcCNI from the declaration")
 }
 
-// unfit says why a variable cannot take a value, or "".
-func (d *draft) unfit(variable, value string) string {
-	for _, known := range slices.Concat(booleans, counts) {
-		if known != variable && strings.EqualFold(known, variable) {
-			return fmt.Sprintf("the CNI would ignore %s; write %s", variable, known)
-		}
-	}
+// unfit says why a variable cannot be written here, or "".
+func (d *draft) unfit(variable string) string {
 	for _, name := range homes(&d.before.Spec, variable) {
 		if why := unwritable(&d.before.Spec, name); why != "" {
 			return why
 		}
 	}
-	return malformed(variable, value)
-}
-
-func (d *draft) checkCustomNetworking(custom *v1alpha1.CustomNetworking, env map[string]string) (errs []error) {
-	if len(custom.Subnets) == 0 {
-		errs = append(errs, invalid("customNetworking", "without subnets no pod would get an address; give one per availability zone"))
-	}
-	if value, ok := env[customNetworking]; ok && value != "true" {
-		errs = append(errs, invalid(mainEnv+customNetworking, "contradicts customNetworking; keep one"))
-	}
-	if isOn(&d.before.Spec, ipv6) {
-		errs = append(errs, invalid("customNetworking", "the VPC CNI has no custom networking in an IPv6 cluster; remove it"))
-	}
-	for _, zone := range slices.Sorted(maps.Keys(custom.Subnets)) {
-		subnet := custom.Subnets[zone]
-		if len(validation.IsDNS1123Subdomain(zone)) > 0 {
-			errs = append(errs, invalid(subnetPrefix+zone, fmt.Sprintf("%q cannot name an ENIConfig; write a zone such as eu-west-1a", zone)))
-		}
-		if !subnetID.MatchString(subnet.ID) {
-			errs = append(errs, invalid(subnetPrefix+zone+".id", fmt.Sprintf("%q is no subnet; write an ID such as subnet-0a1b2c3d", subnet.ID)))
-		}
-		for _, group := range subnet.SecurityGroups {
-			if !groupID.MatchString(group) {
-				errs = append(errs, invalid(subnetPrefix+zone+".securityGroups", fmt.Sprintf("%q is no security group; write an ID such as sg-0a1b2c3d", group)))
-			}
-		}
-	}
-	return errs
+	return ""
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
+	"github.com/kubetend/kubetend/internal/addon/vpccni/schema"
 	"github.com/kubetend/kubetend/internal/addon/workload"
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/snapshot"
@@ -69,14 +70,14 @@ func configName(spec *corev1.PodSpec, node *corev1.Node) string {
 	const defaultKey = "k8s.amazonaws.com/eniConfig"
 	return cmp.Or(
 		node.Labels["vpc.amazonaws.com/externalEniConfig"],
-		node.Annotations[cmp.Or(textOf(spec, configAnnotation), defaultKey)],
-		node.Labels[cmp.Or(textOf(spec, configLabel), defaultKey)],
+		node.Annotations[cmp.Or(textOf(spec, schema.ConfigAnnotation), defaultKey)],
+		node.Labels[cmp.Or(textOf(spec, schema.ConfigLabel), defaultKey)],
 		"default")
 }
 
 // unserved names the nodes that custom networking leaves without an ENIConfig, and so without pod addresses.
 func (e eniConfigs) unserved(s *snapshot.Snapshot, template workload.Template) []string {
-	if !isOn(&template.Spec, customNetworking) {
+	if !isOn(&template.Spec, schema.CustomNetworking) {
 		return nil
 	}
 	return slices.DeleteFunc(template.Fits(s.Nodes), func(node string) bool { return e[configName(&template.Spec, s.Node(node))] != nil })

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/kubetend/kubetend/internal/addon/vpccni/schema"
 	"github.com/kubetend/kubetend/internal/object"
 )
 
@@ -18,38 +19,6 @@ const (
 	initEnv  = "init.env."
 	agentEnv = "nodeAgent.env."
 )
-
-const (
-	customNetworking = "AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG"
-	configLabel      = "ENI_CONFIG_LABEL_DEF"
-	configAnnotation = "ENI_CONFIG_ANNOTATION_DEF"
-	ipv6             = "ENABLE_IPv6"
-)
-
-var (
-	// initOnly variables are read by the init container, and initToo by it and by ipamd.
-	initOnly = []string{"DISABLE_TCP_EARLY_DEMUX"}
-	initToo  = []string{ipv6, "ENABLE_V6_EGRESS"}
-
-	booleans = []string{
-		"ANNOTATE_POD_IP", "AWS_MANAGE_ENIS_NON_SCHEDULABLE", "AWS_VPC_CNI_NODE_PORT_SUPPORT", customNetworking, "AWS_VPC_K8S_CNI_EXTERNALSNAT",
-		"DISABLE_INTROSPECTION", "DISABLE_LEAKED_ENI_CLEANUP", "DISABLE_METRICS", "DISABLE_NETWORK_RESOURCE_PROVISIONING", "DISABLE_POD_V6",
-		"DISABLE_TCP_EARLY_DEMUX", "ENABLE_BANDWIDTH_PLUGIN", "ENABLE_IPv4", ipv6, "ENABLE_POD_ENI", "ENABLE_PREFIX_DELEGATION",
-		"ENABLE_SUBNET_DISCOVERY", "ENABLE_V4_EGRESS", "ENABLE_V6_EGRESS",
-	}
-	counts = []string{"AWS_VPC_ENI_MTU", "IP_COOLDOWN_PERIOD", "MINIMUM_IP_TARGET", "POD_MTU", "WARM_ENI_TARGET", "WARM_IP_TARGET", "WARM_PREFIX_TARGET"}
-)
-
-// malformed says why the CNI would pass over a value and use its default, or "".
-func malformed(variable, value string) string {
-	if _, err := strconv.ParseBool(value); err != nil && slices.Contains(booleans, variable) {
-		return fmt.Sprintf(`%s takes "true" or "false", not %q`, variable, value)
-	}
-	if _, err := strconv.ParseUint(value, 10, 31); err != nil && slices.Contains(counts, variable) {
-		return fmt.Sprintf("%s takes a whole number from 0, not %q", variable, value)
-	}
-	return ""
-}
 
 func isEnv(name string) bool {
 	return strings.HasPrefix(name, mainEnv) || strings.HasPrefix(name, initEnv) || strings.HasPrefix(name, agentEnv)
@@ -70,13 +39,13 @@ func holder(spec *corev1.PodSpec, name string) (*corev1.Container, string) {
 func homes(spec *corev1.PodSpec, variable string) []string {
 	var names []string
 	has := func(prefix string) bool { return readEnv(spec, prefix+variable) != nil }
-	if has(initEnv) || slices.Contains(initOnly, variable) || slices.Contains(initToo, variable) && initIn(spec) != nil {
+	if has(initEnv) || schema.InitOnly(variable) || schema.InitToo(variable) && initIn(spec) != nil {
 		names = append(names, initEnv+variable)
 	}
 	if has(agentEnv) {
 		names = append(names, agentEnv+variable)
 	}
-	knownToIPAMD := slices.Contains(slices.Concat(booleans, counts), variable) && !slices.Contains(initOnly, variable)
+	knownToIPAMD := slices.Contains(schema.Typed(), variable) && !schema.InitOnly(variable)
 	if len(names) == 0 || has(mainEnv) || knownToIPAMD {
 		names = slices.Insert(names, 0, mainEnv+variable)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/addon/vpccni/schema"
 	"github.com/kubetend/kubetend/internal/kube"
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/setting"
@@ -22,14 +23,14 @@ func (Addon) Inspect(c addon.Cluster, _ int) (addon.Report, bool) {
 		Objects: []addon.Owned{{Ref: object.RefOf(d.set), Owner: d.owner(mainEnv)}},
 	}
 	for _, variable := range d.before.Container().Env {
-		if why := malformed(variable.Name, variable.Value); why != "" && variable.Value != "" {
+		if why := schema.Malformed(variable.Name, variable.Value); why != "" && variable.Value != "" {
 			r.Find("vpc-cni-malformed-value", addon.Warning, why+", so the CNI uses its default", "declare a valid value under vpcCNI.env")
 		}
 	}
 	for _, hold := range c.Holds[Name] {
 		if now, err := d.Read(hold.Name); err == nil && !object.Equal(now.Value, hold.Applied) {
 			r.Find("vpc-cni-reset", addon.Error,
-				fmt.Sprintf("%s is %s, not the %s that was applied; applying the CNI's manifest resets its variables", hold.Name, setting.Show(now.Value), setting.Show(hold.Applied)),
+				fmt.Sprintf("%s is %s, not the %s that was applied; applying the CNI's manifest resets its variables", hold.Name, setting.Masked(hold.Name, now.Value), setting.Masked(hold.Name, hold.Applied)),
 				"run kubetend apply")
 		}
 	}
@@ -41,14 +42,14 @@ func (Addon) Inspect(c addon.Cluster, _ int) (addon.Report, bool) {
 		}
 	}
 	if len(unready) > 0 {
-		r.Find("vpc-cni-not-ready", addon.Error, "the VPC CNI is not ready on "+wording.Some(unready),
+		r.Find(addon.NotWorking, addon.Error, "the VPC CNI is not ready on "+wording.Some(unready),
 			"check kube-proxy there first, since ipamd reaches the API server through a Service")
 	}
 	return r, true
 }
 
 func (d *draft) inspectCustomNetworking(r *addon.Report) {
-	if len(d.configs) > 0 && !isOn(&d.before.Spec, customNetworking) {
+	if len(d.configs) > 0 && !isOn(&d.before.Spec, schema.CustomNetworking) {
 		r.Find("vpc-cni-eniconfigs-unused", addon.Warning, "there are ENIConfigs but custom networking is off, so pods take addresses from their node's subnet",
 			"if an upgrade turned it off, declare vpcCNI.customNetworking")
 	}

@@ -76,7 +76,7 @@ func prove(ctx context.Context, get probe.Getter, pod *corev1.Pod, proof plan.Pr
 	names := slices.Sorted(maps.Keys(expect))
 	for _, name := range names {
 		if have := readEnv(&pod.Spec, name); !object.Equal(have, expect[name].Value) {
-			return probe.Evidence{}, probe.Disprove("the pod has %s = %s, not %s; an admission webhook may change it", name, setting.Show(have), setting.Show(expect[name].Value))
+			return probe.Evidence{}, probe.Disprove("the pod has %s = %s, not %s; an admission webhook may change it", name, setting.Masked(name, have), setting.Masked(name, expect[name].Value))
 		}
 	}
 	if !kube.PodReady(pod) {

@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/addon/vpccni/schema"
 	"github.com/kubetend/kubetend/internal/addon/workload"
 	"github.com/kubetend/kubetend/internal/kube"
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/redact"
 	"github.com/kubetend/kubetend/internal/setting"
 	"github.com/kubetend/kubetend/internal/suggest"
 	"github.com/kubetend/kubetend/internal/wording"
@@ -89,7 +89,7 @@ func (d *draft) lags(holds []setting.Hold) bool {
 func (d *draft) advise(stage *plan.Stage, intent addon.Intent, old eniConfigs) {
 	stage.Lasts = &plan.Tenure{Survives: "control-plane upgrades", EndedBy: endedBy}
 	if slices.ContainsFunc(intent.Changes, func(c setting.Change) bool {
-		return strings.HasPrefix(c.Name, subnetPrefix) || c.Name == mainEnv+customNetworking
+		return strings.HasPrefix(c.Name, subnetPrefix) || c.Name == mainEnv+schema.CustomNetworking
 	}) {
 		stage.Notes = append(stage.Notes, "only new nodes use a change of custom networking, so replace the present ones; with it on, a node holds fewer pods")
 	}
@@ -98,10 +98,10 @@ func (d *draft) advise(stage *plan.Stage, intent addon.Intent, old eniConfigs) {
 			"custom networking would find no ENIConfig for %s, where new pods then get no address (add a subnet for %s)",
 			wording.Some(nodes), configName(&d.template.Spec, d.cluster.Node(nodes[0])))})
 	}
-	if nodes := except(d.before.Fits(d.cluster.Nodes), d.template.Fits(d.cluster.Nodes)); len(nodes) > 0 {
+	if nodes := d.before.Lost(d.template, d.cluster.Nodes); len(nodes) > 0 {
 		stage.Needs = append(stage.Needs, plan.Need{Flag: plan.Outage, Why: "the VPC CNI would no longer run on " + wording.Some(nodes)})
 	}
-	known := slices.Concat(booleans, counts, []string{configLabel, configAnnotation, "MAX_ENI"})
+	known := append(schema.Typed(), schema.ConfigLabel, schema.ConfigAnnotation, "MAX_ENI")
 	for _, change := range intent.Changes {
 		variable, isMain := strings.CutPrefix(change.Name, mainEnv)
 		if closest, near := suggest.Closest(variable, known); isMain && near && change.Before.Value == nil && !slices.Contains(known, variable) {
@@ -148,7 +148,7 @@ func (d *draft) listNative(stage *plan.Stage, native []setting.Declared) {
 				if *env == nil {
 					*env = map[string]string{}
 				}
-				(*env)[variable] = plainText(want.Value)
+				(*env)[variable] = plainText(redact.Value(want.Name, want.Value))
 			}
 		}
 	}
@@ -156,10 +156,9 @@ func (d *draft) listNative(stage *plan.Stage, native []setting.Declared) {
 		return
 	}
 	owner := d.owner(unmet[0].Name)
-	text, _ := yaml.JSONToYAML(object.JSON(values)) // valid JSON always converts
 	stage.Native = &plan.Hint{
 		Why: owner.Name + " owns it and reverts it " + owner.Reverts, Where: "in " + owner.Source,
-		Text: strings.TrimPrefix(string(text), "{}\n") + subnets.String() + workload.HintFor(unmet),
+		Text: strings.TrimPrefix(object.YAML(values), "{}\n") + subnets.String() + workload.HintFor(unmet),
 	}
 }
 

@@ -29,7 +29,7 @@ func (d *draft) Verify(declared []setting.Declared) ([]addon.Check, error) {
 		check.IsDeclared, check.Declared = false, nil
 		// With nothing else to show, one variable stands in, so that a broken pod is never overlooked.
 		drifted := slices.ContainsFunc(check.Running, func(r addon.Running) bool { return r.Verdict == addon.Differs && r.Note == "" })
-		if drifted || len(checks) == 0 {
+		if drifted || !slices.ContainsFunc(checks, func(c addon.Check) bool { return isEnv(c.Path) }) {
 			checks = append(checks, check)
 		}
 	}

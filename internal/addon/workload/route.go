@@ -35,7 +35,7 @@ func HintFor(declared []setting.Declared) string {
 	var text strings.Builder
 	for _, want := range declared {
 		if Is(want.Name) {
-			text.WriteString("# in the workload's manifest: " + strings.TrimPrefix(want.Name, Prefix) + " = " + setting.Show(want.Value) + "\n")
+			text.WriteString("# in the workload's manifest: " + strings.TrimPrefix(want.Name, Prefix) + " = " + setting.Masked(want.Name, want.Value) + "\n")
 		}
 	}
 	return text.String()
@@ -57,4 +57,19 @@ func (t Template) Check(want setting.Declared, pods []*corev1.Pod) addon.Check {
 		check.See(kube.NodeOf(pod), running.Value, "", addon.VerdictOf(object.Equal(running.Value, want.Value)))
 	}
 	return check
+}
+
+// Lagging lists the nodes with a pod that lacks a held workload setting, as after a rollout that was left halfway.
+func (t Template) Lagging(holds []setting.Hold, pods []*corev1.Pod) (nodes []string) {
+	for _, hold := range holds {
+		if !Is(hold.Name) || hold.Name == Replicas || hold.Name == DisruptionBudget {
+			continue
+		}
+		for _, group := range t.Check(setting.Declared{Name: hold.Name, Value: hold.Applied}, pods).Running {
+			if group.Verdict == addon.Differs {
+				nodes = append(nodes, group.Nodes...)
+			}
+		}
+	}
+	return nodes
 }

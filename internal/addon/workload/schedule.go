@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	schedulingcorev1 "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/klog/v2"
@@ -25,4 +26,10 @@ func (t Template) Fits(nodes []*corev1.Node) []string {
 		}
 	}
 	return names
+}
+
+// Lost names the nodes that the template fits, and next does not.
+func (t Template) Lost(next Template, nodes []*corev1.Node) []string {
+	kept := sets.New(next.Fits(nodes)...)
+	return slices.DeleteFunc(t.Fits(nodes), kept.Has)
 }

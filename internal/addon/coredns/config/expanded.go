@@ -75,6 +75,24 @@ func (e *Expanded) clusterServer() *server {
 // Has reports whether any block has the plugin.
 func (e *Expanded) Has(plugin string) bool { return len(e.all(plugin)) > 0 }
 
+// FileWith returns the file from which a plugin's setting gets into its block, or "".
+func (e *Expanded) FileWith(name string) string {
+	k, err := parseName(name)
+	if err != nil || k.kind != kindPlugin {
+		return ""
+	}
+	want := corefile.ParseAddress(cmp.Or(k.server, "."))
+	for _, s := range e.servers {
+		serves := slices.ContainsFunc(s.addresses, func(a corefile.Address) bool {
+			return a.Zone == want.Zone && a.Transport == want.Transport && a.Port == cmp.Or(want.Port, e.DNSPort())
+		})
+		if serves && s.has(k.plugin) {
+			return s.all(k.plugin)[0].path
+		}
+	}
+	return ""
+}
+
 // Imports lists the file imports that stand outside every block or directly in the root block.
 func (e *Expanded) Imports() []Import { return slices.Clone(e.imports) }
 

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
@@ -140,6 +141,23 @@ func (d *declared) addPlugin(path string, plugin v1alpha1.Plugin) error {
 		directive.Body = append(directive.Body, corefile.Line(words...))
 	}
 	return d.add(path, k, encode(afterName(directive)))
+}
+
+// DroppedOptions names the options that a plugin loses between two values of its setting.
+func DroppedOptions(name string, before, after json.RawMessage) (dropped []string) {
+	k, err := parseName(name)
+	if err != nil || k.kind != kindPlugin || before == nil || after == nil {
+		return nil
+	}
+	was, _ := k.statement(before) // one that does not parse has no options
+	will, _ := k.statement(after)
+	for _, option := range was.Body {
+		kept := slices.ContainsFunc(will.Body, func(other corefile.Statement) bool { return other.Words[0] == option.Words[0] })
+		if !kept && !slices.Contains(dropped, option.Words[0]) {
+			dropped = append(dropped, option.Words[0])
+		}
+	}
+	return dropped
 }
 
 // afterName returns a directive's one-line form without its name.
