@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,6 +18,8 @@ import (
 )
 
 const valuesLimit = 8 << 20
+
+var notForHelm = []string{"cluster", "user", "client-certificate", "client-key"}
 
 func (a *app) adopt() *cobra.Command {
 	var request handover.Request
@@ -39,13 +44,10 @@ the values from the live objects. Keep them with --values-out for later upgrades
 			if request.Values, err = readValues(valuesIn); err != nil {
 				return err
 			}
-			request.Helm.Env = a.helmEnv()
-			request.KeepValues = func(values []byte) error {
-				if valuesOut == "" {
-					return nil
-				}
-				return os.WriteFile(valuesOut, values, 0o600)
+			if i := slices.IndexFunc(notForHelm, cmd.Flags().Changed); i >= 0 {
+				return fmt.Errorf("helm has no --%s, and would act on another cluster or as another user; put it in a context, and pass --context", notForHelm[i])
 			}
+			request.Helm.Env, request.KeepValues = a.helmEnv(), valuesKeeper(valuesOut)
 			return a.write(flags, "Adopt?", func(e *engine.Engine, options engine.Options) (*engine.Result, error) {
 				return e.Adopt(cmd.Context(), args[0], request, options)
 			})
@@ -81,11 +83,30 @@ func readValues(path string) (json.RawMessage, error) {
 	return documents[0].JSON, nil
 }
 
+// valuesKeeper writes the values to path. That happens before anyone is asked, so it replaces no file but its own.
+func valuesKeeper(path string) func([]byte) error {
+	written := false
+	return func(values []byte) error {
+		if path == "" {
+			return nil
+		}
+		if info, err := os.Stat(path); !written && err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+			if old, _ := os.ReadFile(path); !bytes.Equal(old, values) { // what cannot be read differs
+				return fmt.Errorf("--values-out: %s holds other values; move it away, or name another file", path)
+			}
+		}
+		written = true
+		return os.WriteFile(path, values, 0o600)
+	}
+}
+
 // helmEnv gives helm the connection flags. They go by environment, where no other user can read a token.
 func (a *app) helmEnv() (env []string) {
 	c := a.connection
+	// The context is named, as the current one may change before helm runs. A kubeconfig that cannot be read is reported later.
+	raw, _ := c.ToRawKubeConfigLoader().RawConfig()
 	for name, value := range map[string]string{
-		"KUBECONFIG": *c.KubeConfig, "HELM_KUBECONTEXT": *c.Context, "HELM_KUBEAPISERVER": *c.APIServer, "HELM_KUBETOKEN": *c.BearerToken,
+		"KUBECONFIG": *c.KubeConfig, "HELM_KUBECONTEXT": cmp.Or(*c.Context, raw.CurrentContext), "HELM_KUBEAPISERVER": *c.APIServer, "HELM_KUBETOKEN": *c.BearerToken,
 		"HELM_KUBECAFILE": *c.CAFile, "HELM_KUBETLS_SERVER_NAME": *c.TLSServerName, "HELM_KUBEASUSER": *c.Impersonate,
 		"HELM_KUBEASGROUPS": strings.Join(*c.ImpersonateGroup, ","), "HELM_KUBEINSECURE_SKIP_TLS_VERIFY": strconv.FormatBool(*c.Insecure),
 	} {

@@ -3,11 +3,8 @@ package cli
 import (
 	"context"
 	"fmt"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/kubetend/kubetend/internal/engine"
 	"github.com/kubetend/kubetend/internal/fleet"
@@ -34,11 +31,8 @@ func (a *app) applyToFleet(cmd *cobra.Command, members []fleet.Member, request e
 			return a.confirm(ctx, flags, fmt.Sprintf("Apply to %d of %d contexts?", clusters, len(members)))
 		},
 		Ended: func(entry fleet.Entry[engine.Result]) {
-			// Advice that names no context would be followed on the current one.
-			command := a.name + " --context " + shellWord(entry.Context)
-			if entry.Result != nil {
-				entry.Result.Next = strings.ReplaceAll(entry.Result.Next, "kubetend ", command+" ")
-			}
+			command := a.command() + " --context " + shellWord(entry.Context)
+			address(entry.Result, command)
 			lanes.For(entry.Context).Ended(entry, command)
 		},
 	}.Run(cmd.Context(), members)
@@ -62,12 +56,4 @@ func (a *app) applyToFleet(cmd *cobra.Command, members []fleet.Member, request e
 		report.New(a.ErrOut).Error(err)
 	}
 	return nil
-}
-
-func shellWord(text string) string {
-	quoted, err := syntax.Quote(text, syntax.LangPOSIX)
-	if err != nil {
-		return strconv.Quote(text)
-	}
-	return quoted
 }

@@ -61,7 +61,7 @@ func (a *app) write(flags writeFlags, question string, run func(*engine.Engine, 
 	// Go's own exit code for a panic is 2, which here would promise that nothing was changed.
 	defer func() {
 		if cause := recover(); cause != nil {
-			report.New(a.ErrOut).Error(fmt.Errorf("kubetend crashed: %v\n%sA revision may be unfinished; run %s inspect", cause, debug.Stack(), a.name))
+			report.New(a.ErrOut).Error(fmt.Errorf("kubetend crashed: %v\n%sA revision may be unfinished; run %s inspect", cause, debug.Stack(), a.command()))
 			a.exitCode = exitStuck
 		}
 	}()
@@ -84,8 +84,9 @@ func (a *app) write(flags writeFlags, question string, run func(*engine.Engine, 
 		return err
 	}
 	a.exitCode = exitCodeOf(result)
+	address(result, a.command())
 	// The cluster has changed by now, so failing to print must not turn into "nothing was changed".
-	if err := show(a, result, func(p *report.Printer) { p.Result(result, a.name) }); err != nil {
+	if err := show(a, result, func(p *report.Printer) { p.Result(result, a.command()) }); err != nil {
 		report.New(a.ErrOut).Error(err)
 	}
 	return nil

@@ -48,7 +48,7 @@ func (e *Engine) Apply(ctx context.Context, request Request, options Options) (*
 		failedAlready = unfinished.Status == journal.Undoing && sameDeclaration(unfinished.After.Declaration, spec)
 		return resumes(unfinished, spec), err
 	})
-	if err != nil || recovered != nil && (recovered.resumed || recovered.Outcome == Stuck || failedAlready && w.unattended()) {
+	if err != nil || recovered != nil && (recovered.resumed && (recovered.Outcome != Applied || w.unattended()) || recovered.Outcome == Stuck || failedAlready && w.unattended()) {
 		return recovered, err
 	}
 	result, err := w.change(ctx, func(history journal.History) (*proposal, error) {
@@ -56,6 +56,11 @@ func (e *Engine) Apply(ctx context.Context, request Request, options Options) (*
 	})
 	if errors.Is(err, errNothingDeclared) && recovered != nil {
 		recovered.Outcome, recovered.Failure = RolledBack, ""
+		return recovered, nil
+	}
+	// A finished revision knows only its own steps, and nothing of native settings or of drift since.
+	if err == nil && recovered != nil && recovered.resumed && result.Outcome == Unchanged {
+		recovered.Skipped = result.Skipped
 		return recovered, nil
 	}
 	return result, err

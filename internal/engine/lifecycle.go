@@ -12,6 +12,7 @@ import (
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/baseline"
+	"github.com/kubetend/kubetend/internal/journal"
 	"github.com/kubetend/kubetend/internal/lifecycle"
 	"github.com/kubetend/kubetend/internal/managed"
 	"github.com/kubetend/kubetend/internal/object"
@@ -71,6 +72,13 @@ func (p *proposal) remove(ctx context.Context, a addon.Installed) error {
 	stage, move, err := planner.Remove(a)
 	if err != nil {
 		return err
+	}
+	// A declared Absent would have the next apply remove the other workload too.
+	if other := planner.Survivor(a); other != "" && p.revision.Kind == journal.Bare {
+		a.Carry(v1alpha1.Spec{}, &p.revision.After.Declaration)
+		stage.Notes = append(stage.Notes, fmt.Sprintf("%s also runs %s and stays, so the state Absent is not recorded", other, a.Name()))
+	} else if other != "" {
+		stage.Refusals = append(stage.Refusals, fmt.Sprintf("%s also runs %s, so it would not be absent; kubetend bare %[2]s removes one at a time", other, a.Name()))
 	}
 	custody, err := managed.Release(planner, a, &stage)
 	if custody != nil {
@@ -198,7 +206,7 @@ func (p *proposal) reverse(ctx context.Context, name string, move plan.Move) err
 	var stage plan.Stage
 	switch move.Kind {
 	case plan.Removed:
-		stage, _, err = planner.Install(name, a, move.Before, move.Kubeadm)
+		stage, err = planner.Unremove(name, a, move)
 	case plan.Installed:
 		stage, err = uninstall(planner, name, a, move)
 	case plan.Adopted:

@@ -91,6 +91,9 @@ func (v *Verification) add(a addon.Addon, check addon.Check) {
 	for i := range check.Running {
 		check.Running[i].Value = redact.Value(check.Path, check.Running[i].Value)
 	}
+	if check.Running == nil {
+		check.Running = []addon.Running{}
+	}
 	check.Path = a.Field() + "." + check.Path
 	v.Checks, v.Verdict = append(v.Checks, check), v.Verdict.Worse(check.Verdict)
 }

@@ -124,11 +124,15 @@ func (ad *Adoption) render(ctx context.Context) ([]*unstructured.Unstructured, e
 	if err != nil {
 		return nil, err
 	}
-	manifest, err := helm.render(ctx, ad.release, values, ad.from.Snapshot.Version)
+	cluster, err := kube.Fetch(ctx, func(context.Context) ([]string, error) { return capabilities(ad.client, ad.from.Snapshot.Version) })
 	if err != nil {
 		return nil, err
 	}
-	if again, err := helm.render(ctx, ad.release, values, ad.from.Snapshot.Version); err != nil || !bytes.Equal(manifest, again) {
+	manifest, err := helm.render(ctx, ad.release, values, cluster)
+	if err != nil {
+		return nil, err
+	}
+	if again, err := helm.render(ctx, ad.release, values, cluster); err != nil || !bytes.Equal(manifest, again) {
 		return nil, errors.Join(err, errors.New("the chart renders differently each time, so what helm installs cannot be planned; switch its random or timed values off"))
 	}
 	ad.Install = func(ctx context.Context) error { return helm.install(ctx, ad.release, values) }

@@ -12,8 +12,10 @@ import (
 	"os/exec"
 	"strings"
 
+	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/yaml"
 
+	"github.com/kubetend/kubetend/internal/kube"
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/redact"
 )
@@ -69,8 +71,25 @@ func (h Helm) defaults(ctx context.Context) ([]byte, error) {
 }
 
 // The chart's hooks are no part of an adoption, and a hook that fails would fail the release.
-func (h Helm) render(ctx context.Context, release plan.Release, values []byte, kubernetes string) ([]byte, error) {
-	return h.run(ctx, values, "template", release.Name, h.Chart, "--namespace", release.Namespace, "--values", "-", "--no-hooks", "--kube-version", kubernetes)
+func (h Helm) render(ctx context.Context, release plan.Release, values []byte, capabilities []string) ([]byte, error) {
+	return h.run(ctx, values, append([]string{"template", release.Name, h.Chart, "--namespace", release.Namespace, "--values", "-", "--no-hooks"}, capabilities...)...)
+}
+
+// capabilities are the flags that tell helm template what helm install learns from the cluster.
+func capabilities(client *kube.Client, kubernetes string) ([]string, error) {
+	_, lists, err := client.Discovery().ServerGroupsAndResources()
+	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) { // Helm too goes on without such a group
+		return nil, fmt.Errorf("list the cluster's APIs: %w", err)
+	}
+	flags := []string{"--kube-version", kubernetes}
+	for _, list := range lists {
+		apis := []string{list.GroupVersion}
+		for _, resource := range list.APIResources {
+			apis = append(apis, list.GroupVersion+"/"+resource.Kind)
+		}
+		flags = append(flags, "--api-versions="+strings.Join(apis, ","))
+	}
+	return flags, nil
 }
 
 // install passes no flag that would make Helm uninstall on failure.

@@ -4,6 +4,7 @@ package journal
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -80,7 +81,7 @@ type Revision struct {
 	// Overtaken is set when the failure was another writer's doing, and Rival names it where the API does.
 	Overtaken bool   `json:"overtaken,omitempty"`
 	Rival     string `json:"rival,omitempty"`
-	// Contested is set when the undo met another writer's value.
+	// Contested is set when the undo met another writer's value, or a refusal by EKS.
 	Contested bool `json:"contested,omitempty"`
 
 	// Started is by the API server's clock.
@@ -91,6 +92,25 @@ type Revision struct {
 
 // Finished reports whether nothing remains to be run.
 func (r *Revision) Finished() bool { return r.Status != Running && r.Status != Undoing }
+
+// EndPartlyUndone ends a revision that left the cluster between its two states, so it keeps the originals of both.
+func (r *Revision) EndPartlyUndone() {
+	both := State{Head: r.After.Head, Declaration: r.Before.Declaration, Holds: map[string][]setting.Hold{}, Removed: map[string]plan.Move{}}
+	if r.Kind == Rollback {
+		both.Head = r.Before.Head
+	}
+	for _, state := range []State{r.After, r.Before} {
+		maps.Copy(both.Removed, state.Removed)
+		for addon, holds := range state.Holds {
+			for _, hold := range holds {
+				if _, kept := setting.Find(both.Holds[addon], hold.Name); !kept {
+					both.Holds[addon] = append(both.Holds[addon], hold)
+				}
+			}
+		}
+	}
+	r.Status, r.After = PartlyUndone, both
+}
 
 // History is the stored revisions, oldest first.
 type History []*Revision

@@ -48,6 +48,18 @@ func (p *Planner) Install(name string, a addon.Installed, objects []*unstructure
 	return stage, move, err
 }
 
+// Unremove plans to take back a removal. What has taken its objects' place is another's, so it is not written over.
+func (p *Planner) Unremove(name string, a addon.Installed, move plan.Move) (plan.Stage, error) {
+	stage, _, err := p.Install(name, a, move.Before, move.Kubeadm)
+	for _, obj := range move.Before {
+		if live := p.Cluster.Object(object.RefOf(obj)); live != nil && object.Departure(obj, live) != nil {
+			stage.Refusals = append(stage.Refusals, fmt.Sprintf(
+				"%s is back with another %s, and a rollback would erase that; delete it first", object.RefOf(obj), object.Departure(obj, live)))
+		}
+	}
+	return stage, err
+}
+
 func (p *Planner) proveInstalled(stage *plan.Stage, a addon.Installed, objects []*unstructured.Unstructured) error {
 	next, err := p.with(objects)
 	if err != nil {

@@ -63,6 +63,22 @@ func (p *Planner) Remove(a addon.Installed) (plan.Stage, *plan.Move, error) {
 	return stage, move, nil
 }
 
+// Survivor names the workload that would count as the add-on once its present one is gone, or "".
+func (p *Planner) Survivor(a addon.Installed) string {
+	roots := a.Find(p.Cluster).Roots
+	if len(roots) == 0 {
+		return ""
+	}
+	next := p.Cluster
+	next.Snapshot = new(*next.Snapshot)
+	next.DaemonSets = slices.DeleteFunc(slices.Clone(next.DaemonSets), func(set *appsv1.DaemonSet) bool { return object.RefOf(set) == roots[0] })
+	next.Deployments = slices.DeleteFunc(slices.Clone(next.Deployments), func(d *appsv1.Deployment) bool { return object.RefOf(d) == roots[0] })
+	if others := a.Find(next).Roots; len(others) > 0 {
+		return others[0].String()
+	}
+	return ""
+}
+
 // collect returns the objects that may go, and notes those that may not.
 func (p *Planner) collect(stage *plan.Stage, roots []object.Ref) []*unstructured.Unstructured {
 	roots = slices.DeleteFunc(slices.Clone(roots), func(root object.Ref) bool { return p.stays(stage, root) })

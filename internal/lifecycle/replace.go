@@ -19,6 +19,7 @@ import (
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/snapshot"
+	"github.com/kubetend/kubetend/internal/wording"
 )
 
 // Replace plans to turn a running add-on's objects into target in place, with no
@@ -98,8 +99,8 @@ func (p *Planner) replacePods(stage *plan.Stage, a addon.Installed, next addon.C
 	live, final := snapshot.Named(p.Cluster.DaemonSets, name), snapshot.Named(next.DaemonSets, name)
 	template := workload.Template{PodTemplateSpec: &final.Spec.Template, ContainerName: roll.Proof.Container}
 	fleet := p.fleet(a, live, template)
-	if lost := len(workload.Template{PodTemplateSpec: &live.Spec.Template}.Fits(p.Cluster.Nodes)) - len(template.Fits(p.Cluster.Nodes)); lost > 0 {
-		stage.Needs = append(stage.Needs, plan.Need{Flag: plan.Outage, Why: "the new selector, affinity or tolerations take " + a.Name() + " off some nodes"})
+	if lost := (workload.Template{PodTemplateSpec: &live.Spec.Template}).Lost(template, p.Cluster.Nodes); len(lost) > 0 {
+		stage.Needs = append(stage.Needs, plan.Need{Flag: plan.Outage, Why: "the new selector, affinity or tolerations take " + a.Name() + " off " + wording.Some(lost)})
 	}
 	// The canary needs the new files, so they are written for all: the rehearsal is what has proven them.
 	steps := fleet.Steps(workload.Canaried{Trial: template, Final: template, Roll: roll, Back: back})

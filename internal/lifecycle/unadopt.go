@@ -46,11 +46,11 @@ func (p *Planner) Unadopt(a addon.Installed, move plan.Move) (plan.Stage, error)
 	return stage, nil
 }
 
-// withAdditions returns before, with the fields that others have added to live since a move left it.
+// withAdditions returns before, with what others have since added to live, or changed in fields that the move left alone.
 func withAdditions(before, left, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	before = before.DeepCopy()
 	for _, edit := range object.Diff(left, live) {
-		if edit.From != nil {
+		if edit.From != nil && !object.Equal(object.Get(before, edit.Path), edit.From) {
 			continue
 		}
 		if err := object.Put(before, edit.Path, edit.To); err != nil {

@@ -54,6 +54,17 @@ func shallow[T any](value *T) *T {
 	return new(*value)
 }
 
+// keepVersion is for a declared version that EKS has on record already, which does not make it the one that runs.
+func (w *Weaver) keepVersion(version string) {
+	w.showVersion(version, version)
+	if len(w.Stage.Steps) == 0 {
+		refuseBusy(w.Cluster, w.Stage)
+	}
+	if tag := w.Addon.Find(w.Cluster).Version; !eks.IsBuildOf(tag, eks.Upstream(version)) {
+		w.refuse("EKS records %s as %s, but its image is tagged %s; if that was set by hand, give it back with aws eks update-addon --resolve-conflicts OVERWRITE", w.Addon.Name(), version, tag)
+	}
+}
+
 // CheckVersion compares a declared version with EKS's record and with the image of each pod.
 func CheckVersion(c addon.Cluster, a addon.Addon, spec v1alpha1.Spec) (check addon.Check, declared bool) {
 	installed, ok := a.(addon.Installed)

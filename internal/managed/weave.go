@@ -60,7 +60,7 @@ func (w *Weaver) Apply() (setting.Outcome, error) {
 		}
 		declared = append(declared, setting.Declared{Name: versionName, Value: object.JSON(known.Target), Sticky: true})
 		if known.Target == stored.version {
-			w.showVersion(stored.version, stored.version)
+			w.keepVersion(stored.version)
 		}
 	}
 	outcome, err := setting.Reconcile(stored, new(*stored), declared, held)

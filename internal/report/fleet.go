@@ -163,6 +163,12 @@ func (p *Printer) Verifications(entries []fleet.Entry[engine.Verification]) {
 func (p *Printer) Applied(applied *fleet.Applied) {
 	switch {
 	case !applied.Confirmed && applied.ExitCode == 0:
+		for _, entry := range applied.Clusters {
+			if r := entry.Result; r != nil && len(r.Unproven)+len(r.Skipped) > 0 {
+				p.line("%s", p.paint(color.Bold, clean(entry.Context)))
+				p.caveats(r)
+			}
+		}
 		p.NothingToDo()
 		return
 	case !applied.Confirmed:

@@ -3,6 +3,7 @@ package rollout
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,8 +24,8 @@ const maxProofs = 64
 // maxNamed is how many nodes that are passed over get a line each.
 const maxNamed = 10
 
-// minUndoTimeout keeps a timeout that was too short for the change from also failing its undo.
-const minUndoTimeout = 2 * time.Minute
+// maxUndoFailures is after how many failed nodes in a row an undo stops: one may be the node's fault, more the old configuration's.
+const maxUndoFailures = 2
 
 // daemonRoll takes a DaemonSet's pods to its current template, node by node.
 type daemonRoll struct {
@@ -42,6 +43,11 @@ type daemonRoll struct {
 	settled            map[string]nodeResult
 	proven, passedOver int
 	summary            string
+	// unmended are the failures that an undo has gone past, and inARow how many of them came last.
+	unmended []error
+	inARow   int
+	// rechecked is when the proven pods were last looked at.
+	rechecked time.Time
 }
 
 // nodeResult is how one node ended: with a proven pod, passed over, or failed.
@@ -58,10 +64,6 @@ func (e *Executor) rollDaemonSet(ctx context.Context, roll *plan.Roll) (err erro
 	start := time.Now()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	if e.undoing() {
-		roll = new(*roll)
-		roll.Timeout.Duration = max(roll.Timeout.Duration, minUndoTimeout)
-	}
 	d := &daemonRoll{Executor: e, Roll: roll, proofs: make(chan struct{}, maxProofs), settled: map[string]nodeResult{}}
 	if d.set, err = e.observe(ctx, roll.Workload, roll.Timeout.Duration); err != nil {
 		return err
@@ -85,7 +87,7 @@ func (e *Executor) rollDaemonSet(ctx context.Context, roll *plan.Roll) (err erro
 	if d.passedOver > maxNamed {
 		e.report(Event{Mark: Warning, Subject: wording.Plural(d.passedOver, "node"), Detail: "in all were passed over; kubetend verify lists them"})
 	}
-	switch {
+	switch err = errors.Join(append(d.unmended, err)...); {
 	case err != nil:
 		return err
 	case e.undoing():
@@ -98,6 +100,7 @@ func (e *Executor) rollDaemonSet(ctx context.Context, roll *plan.Roll) (err erro
 	if err := d.stillRunning(); err != nil {
 		return err
 	}
+	d.doubtUnready()
 	e.report(Event{Mark: Done, Subject: subject, Detail: d.summary, Elapsed: time.Since(start)})
 	return nil
 }
@@ -105,6 +108,7 @@ func (e *Executor) rollDaemonSet(ctx context.Context, roll *plan.Roll) (err erro
 // settleEveryNode goes on until the nodes that joined meanwhile are done too.
 func (d *daemonRoll) settleEveryNode(ctx context.Context) error {
 	for {
+		d.reopenReplaced()
 		nodes, change := d.pending()
 		if len(nodes) > 0 {
 			if err := d.settleAll(ctx, nodes); err != nil {
@@ -175,12 +179,19 @@ func (d *daemonRoll) settleAll(ctx context.Context, nodes []string) error {
 }
 
 func (d *daemonRoll) record(result nodeResult) error {
+	if errors.Is(result.err, errVacated) {
+		return nil // it is pending again if a pod comes after all
+	}
 	d.progress.Store(time.Now().UnixNano())
 	switch {
 	case result.err != nil && d.CanaryOnly:
 		return fmt.Errorf("canary %s: %w", result.node, result.err)
 	case result.err != nil:
-		return fmt.Errorf("node %s: %w", result.node, result.err)
+		failure := fmt.Errorf("node %s: %w", result.node, result.err)
+		if d.inARow++; !d.undoing() || d.inARow >= maxUndoFailures {
+			return failure
+		}
+		d.unmended = append(d.unmended, failure)
 	case result.passedOver != "":
 		if d.passedOver++; d.passedOver <= maxNamed {
 			d.report(Event{Mark: Warning, Subject: result.node, Detail: result.passedOver})
@@ -188,26 +199,13 @@ func (d *daemonRoll) record(result nodeResult) error {
 		d.doubt(fmt.Sprintf("node %s %s", result.node, result.passedOver))
 	case result.pod != nil:
 		d.proven++
-		d.summary = result.summary
+		d.summary, d.inARow = result.summary, 0
 	}
 	d.settled[result.node] = result
 	d.finished.Add(1)
-	return nil
-}
-
-// stillRunning catches a process that passed its proof and died while the later nodes were done.
-func (d *daemonRoll) stillRunning() error {
-	for node, result := range d.settled {
-		if result.pod == nil {
-			continue
-		}
-		pods, _ := d.watch.on(node)
-		for _, pod := range pods {
-			was, now := kube.ContainerStatus(result.pod, d.Proof.Container), kube.ContainerStatus(pod, d.Proof.Container)
-			if pod.UID == result.pod.UID && pod.DeletionTimestamp == nil && (now.RestartCount > was.RestartCount || now.State.Running == nil) {
-				return fmt.Errorf("node %s: %s passed its proof and then exited; see kubectl -n %s logs --previous %s", node, d.Proof.Container, pod.Namespace, pod.Name)
-			}
-		}
+	if d.undoing() || time.Since(d.rechecked) < time.Second {
+		return nil
 	}
-	return nil
+	d.rechecked = time.Now()
+	return d.stillRunning()
 }

@@ -91,6 +91,7 @@ func (d *deploymentRoll) look(ctx context.Context, pods []*corev1.Pod) (tally, e
 		status := kube.ContainerStatus(pod, d.Proof.Container)
 		restarts, proven := d.proven[pod.UID]
 		switch {
+		case pod.Status.Phase == corev1.PodSucceeded || !d.deployment.made(pod):
 		case pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodFailed && !d.deployment.current(pod):
 		case pod.Status.Phase == corev1.PodFailed && pod.CreationTimestamp.Time.Before(d.Revision.Started):
 		case !d.deployment.current(pod):

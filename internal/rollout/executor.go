@@ -165,7 +165,8 @@ func (e *Executor) undo() error {
 			continue
 		case e.Held.Err() != nil:
 			return context.Cause(e.Held)
-		case errors.As(err, &conflict):
+		// An add-on that EKS will not take back runs all the same, and the others are still to be restored.
+		case errors.As(err, &conflict), steps[i].CreateAddon != nil && !errors.Is(err, eks.ErrTimeout):
 			r.Contested = true
 		case steps[i].Roll == nil:
 			return fmt.Errorf("undo: %w", err)
@@ -175,8 +176,7 @@ func (e *Executor) undo() error {
 	}
 	r.Status = journal.Undone
 	if r.Contested {
-		// Some of its values may still be there, so their originals stay on record.
-		r.Status, r.After.Declaration = journal.PartlyUndone, r.Before.Declaration
+		r.EndPartlyUndone()
 	}
 	return e.save()
 }
@@ -218,10 +218,8 @@ func (e *Executor) run(ctx context.Context, step plan.Step) error {
 	case step.Roll != nil && step.Roll.Unprovable != "":
 		e.doubt(step.Roll.Unprovable)
 		return nil
-	case step.Roll != nil && step.Roll.Workload.Kind == "Deployment":
-		return e.rollDeployment(ctx, step.Roll)
 	case step.Roll != nil:
-		return e.rollDaemonSet(ctx, step.Roll)
+		return e.roll(ctx, *step.Roll)
 	case step.Tidy != nil:
 		if err := e.tidy(ctx, *step.Tidy); err != nil {
 			e.report(Event{Mark: Warning, Detail: fmt.Sprintf("the history of %s keeps a passing template; do not kubectl rollout undo to it: %v", step.Tidy, err)})
@@ -229,6 +227,19 @@ func (e *Executor) run(ctx context.Context, step plan.Step) error {
 		return nil
 	}
 	return errors.New("the journal holds a step that this kubetend does not know; upgrade kubetend")
+}
+
+// minUndoTimeout keeps a timeout that was too short for the change from also failing its undo. It outlasts a reload of CoreDNS.
+const minUndoTimeout = 150 * time.Second
+
+func (e *Executor) roll(ctx context.Context, roll plan.Roll) error {
+	if e.undoing() {
+		roll.Timeout.Duration = max(roll.Timeout.Duration, minUndoTimeout)
+	}
+	if roll.Workload.Kind == "Deployment" {
+		return e.rollDeployment(ctx, &roll)
+	}
+	return e.rollDaemonSet(ctx, &roll)
 }
 
 func (e *Executor) undoing() bool { return e.Revision.Status == journal.Undoing }

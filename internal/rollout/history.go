@@ -110,6 +110,11 @@ func (w *workload) hash() string { return w.templates[len(w.templates)-1].GetLab
 // current reports whether a pod is of the workload's present template.
 func (w *workload) current(pod *corev1.Pod) bool { return pod.Labels[w.hashLabel] == w.hash() }
 
+// made reports whether a pod is a Deployment's own. Its selector may match others' too.
+func (w *workload) made(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(w.templates, func(replicaSet unstructured.Unstructured) bool { return metav1.IsControlledBy(pod, &replicaSet) })
+}
+
 // sameTemplate fails if another writer has moved the workload on: the pods that were proven would then be replaced.
 func (e *Executor) sameTemplate(ctx context.Context, ref object.Ref, earlier *workload, timeout time.Duration) (*workload, error) {
 	now, err := e.observe(ctx, ref, timeout)

@@ -19,6 +19,9 @@ import (
 // excusedTimeout is all that a node gets that was broken beforehand.
 const excusedTimeout = 15 * time.Second
 
+// errVacated is a node whose pod has ended with no successor, as when the template no longer selects it.
+var errVacated = errors.New("the node has no pod any more")
+
 // settle brings one node's pod onto the current template and proves it.
 func (d *daemonRoll) settle(ctx context.Context, node string) nodeResult {
 	if pod, _ := d.podOn(node, ""); d.undoing() && pod != nil && d.untouched(pod, d.Proof.Container) {
@@ -40,7 +43,7 @@ func (d *daemonRoll) settle(ctx context.Context, node string) nodeResult {
 	switch {
 	case err == nil:
 		return nodeResult{node: node, pod: pod, summary: evidence.Summary}
-	case ctx.Err() != nil:
+	case ctx.Err() != nil || errors.Is(err, errVacated):
 	case excused:
 		return nodeResult{node: node, passedOver: "was broken before and still is: " + err.Error()}
 	case d.nodeLeft(ctx, node):
@@ -59,6 +62,9 @@ func (d *daemonRoll) replaceAndProve(ctx context.Context, node string, timeout t
 		missing := errors.New("no new pod has appeared")
 		switch {
 		case pod == nil:
+			if left, _ := d.watch.on(node); len(left) == 0 && replaced == "" && !d.CanaryOnly && time.Since(start) > time.Second {
+				return nil, probe.Evidence{}, errVacated
+			}
 		case !d.set.current(pod) && d.Follow:
 			missing = errors.New("the DaemonSet's controller has not replaced the pod")
 		case !d.set.current(pod) && replaced != "":

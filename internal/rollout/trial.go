@@ -16,6 +16,7 @@ import (
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/probe"
+	"github.com/kubetend/kubetend/internal/redact"
 )
 
 const (
@@ -105,7 +106,7 @@ func (t *trial) checkStatus(ctx context.Context, pod *corev1.Pod, status corev1.
 	ended := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated)
 	switch {
 	case ended != nil && (status.State.Terminated != nil || status.RestartCount > t.restarts || waiting.Reason == "CrashLoopBackOff"):
-		reason := cmp.Or(t.complaint(ctx, pod), ended.Message, ended.Reason)
+		reason := cmp.Or(t.complaint(ctx, pod), redact.Text(ended.Message), ended.Reason)
 		return probe.Disprove("%s exited with code %d: %s", t.proof.Container, ended.ExitCode, reason)
 	case slices.Contains(hopeless, waiting.Reason):
 		return probe.Disprove("%s: %s", waiting.Reason, waiting.Message)

@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubetend/kubetend/internal/object"
 )
 
 func applyAndRelease(c *cluster) {
@@ -62,4 +64,13 @@ func migration(c *cluster) {
 		c.run(0, "rollback", "--yes")
 		c.same(c.content(), want)
 	}
+}
+
+func ownedWithoutNodes(c *cluster) {
+	c.patch(object.Ref{APIVersion: "apps/v1", Kind: "DaemonSet", Namespace: system, Name: proxy},
+		`{"metadata":{"annotations":{"meta.helm.sh/release-name":"proxy","meta.helm.sh/release-namespace":"kube-system"}}}`)
+	c.run(1, "verify", "--set", openMetrics)
+	c.run(0, "plan", "--exit-code", "--set", "kubeProxy.configSource=ConfigMap")
+	c.edit(fileKey, `metricsBindAddress: ""`, "metricsBindAddress: 0.0.0.0:10249")
+	c.run(0, "verify", "--set", openMetrics)
 }

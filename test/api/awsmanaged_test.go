@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubetend/kubetend/internal/object"
 	"github.com/kubetend/kubetend/internal/snapshot"
@@ -47,6 +48,9 @@ func TestManaged(t *testing.T) {
 		{"bare releases, and rollback creates again", managedBare},
 		{"state Present has EKS install", managedInstall},
 		{"versions are EKS's", managedVersions},
+		{"a version on record is not yet one that runs", managedVersionOnRecord},
+		{"an undo that EKS refuses still restores the other add-ons", managedUndoRefused},
+		{"entries that the cluster would ignore are no success", managedAccessEntriesOnly},
 		{"AWS is not asked about another distribution", managedElsewhere},
 	} {
 		t.Run(tt.name, func(t *testing.T) { tt.test(managedStock(t, server)) })
@@ -164,7 +168,7 @@ func managedFailures(c managedCluster) {
 func managedTimeout(c managedCluster) {
 	before := c.content()
 	c.eks.Stall(true)
-	c.tend(3, applyMixed+" --aws-timeout=100ms", "still in progress", "kubetend rollback")
+	c.tend(3, applyMixed+" --aws-timeout=100ms", "still in progress", "kubetend --eks-cluster "+fakeeks.ClusterName+" rollback")
 	c.eks.Stall(false)
 	c.tend(2, "rollback --yes --no-aws", "goes through EKS")
 	c.tend(0, "rollback --yes")
@@ -278,4 +282,24 @@ func managedElsewhere(c managedCluster) {
 	if calls := c.eks.Calls(""); len(calls) > 0 {
 		c.Errorf("AWS got %v", calls)
 	}
+}
+
+func managedVersionOnRecord(c managedCluster) {
+	patch := `{"spec":{"template":{"spec":{"containers":[{"name":"kube-proxy","image":"registry.example.test/kube-proxy:v1.33.0"}]}}}}`
+	must(c.client.AppsV1().DaemonSets(system).Patch(c.Context(), proxy, types.StrategicMergePatchType, []byte(patch), metav1.PatchOptions{}))(c.cluster)
+	c.refuses("apply --yes --set kubeProxy.version="+installedBuild, "its image is tagged v1.33.0")
+}
+
+func managedAccessEntriesOnly(c managedCluster) {
+	fakeeks.Start(c.T, fakeeks.Options{Kube: c.server.Config, AuthenticationMode: "API"}).Setenv(c.T)
+	c.refuses(`apply --yes --set awsAuth.accounts=["111122223333"]`, "let nobody in", "--allow-unproven")
+}
+
+func managedUndoRefused(c managedCluster) {
+	before := c.content()
+	c.eks.Doom("EKS is stuck")
+	c.tend(3, "bare coredns kube-proxy --yes", "EKS is stuck")
+	c.same(c.content(), before)
+	must(c.client.AppsV1().Deployments(system).Get(c.Context(), "coredns", metav1.GetOptions{}))(c.cluster)
+	c.tend(0, "history", "partly-undone")
 }

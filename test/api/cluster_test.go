@@ -41,6 +41,7 @@ func TestAPI(t *testing.T) {
 		{"rollback walks back the chain", rollbackChain},
 		{"rollback spares what others have changed", rollbackBesideOthers},
 		{"a migration is rolled back whole", migration},
+		{"with no nodes, an owner's setting counts only where it is stored", ownedWithoutNodes},
 		{"pruning keeps the originals", pruning},
 		{"a journal that cannot be read stops every write", unreadableJournal},
 		{"a write that races another keeps both", raceOnAnotherKey},

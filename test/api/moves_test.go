@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -55,8 +56,11 @@ func TestMoves(t *testing.T) {
 		{"an add-on that cannot be proven goes and comes back, and says so", removesTheUnprovable},
 		{"an object that comes back is no removal", removalMeetsItsOwner},
 		{"an object that is deleted again is no restoration", restorationMeetsItsOwner},
+		{"a restoration that is only partly undone can be tried again", restorationMeetsAnEditor},
+		{"of two workloads one goes, and the other stays for good", removesOneOfTwo},
 		{"an object that lingers counts neither as gone nor as there", removalMeetsAFinalizer},
 		{"a write whose reply was lost is undone, though another came after it", lostReplyMeetsARival},
+		{"an apply that finishes a revision also mends what has drifted since", resumesAndMends},
 		{"a webhook's denial is known before any write", deniedInTheDryRun},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
@@ -141,6 +145,8 @@ func refusesAnotherSelector(r relayed) {
 	args := []string{"adopt", "vpc-cni", "--yes", "--chart", cniChart, "--values", values}
 	r.check(os.WriteFile(values, []byte("originalMatchLabels: false"), 0o600))
 	output := r.refuses(args...)
+	r.says(r.refuses(append(args, "--values-out", values)...), "holds other values")
+	r.says(r.refuses(append(args, "--user", "other")...), "helm has no --user")
 	r.says(output, "spec.selector of DaemonSet aws-node cannot change", `{"matchLabels":{"k8s-app":"aws-node"}}`, "originalMatchLabels: true")
 
 	_, advice, _ := strings.Cut(output, "in the official chart that is\n")
@@ -186,7 +192,7 @@ spec:
 	set("2", "false")
 	r.says(r.refuses("bare", proxy, "--yes"), "no replacement for kube-proxy")
 	set("2", "true")
-	r.says(r.exits(0, nil, "bare", proxy, "--yes"), "Cilium takes over its work", "Undo: kubetend rollback")
+	r.says(r.exits(0, nil, "bare", proxy, "--yes"), "Cilium takes over its work", "Undo: kubetend --kubeconfig "+r.kubeconfig+" rollback")
 	// The node has no os label, so kube-proxy is parked, as is usual beside Cilium.
 	r.exits(0, nil, "rollback", "--yes")
 	r.says(r.field(object.Ref{APIVersion: "apps/v1", Kind: "DaemonSet", Namespace: system, Name: proxy}, "spec"), "kubernetes.io/os")
@@ -250,7 +256,7 @@ func repairsResetVariables(r relayed) {
 }
 
 func unadoptsBesideOthers(r relayed) {
-	const theirs = `{"metadata":{"labels":{"team":"net"}},"spec":{"template":{"metadata":{"annotations":{"scrape":"true"}}}}}`
+	const theirs = `{"metadata":{"labels":{"team":"net"}},"spec":{"replicas":20,"template":{"metadata":{"annotations":{"scrape":"true"}}}}}`
 	before := r.contents()
 	r.patch(dnsDeployment, theirs)
 	want := r.contents()
@@ -293,6 +299,27 @@ func restorationMeetsItsOwner(r relayed) {
 	r.holds(before)
 }
 
+func restorationMeetsAnEditor(r relayed) {
+	before := r.contents()
+	r.exits(0, nil, bareDNS...)
+	editor := onceAfter(relay.Denied.Strike, func() { r.patch(dnsConfig, `{"data":{"Corefile":"theirs"}}`) })
+	r.exits(3, at("POST", "/deployments", editor), "rollback", "--yes")
+	r.says(r.refuses("rollback", "--yes"), "ConfigMap coredns is back with another data.Corefile")
+	r.check(r.client.For(dnsConfig).Delete(r.Context(), dnsConfig.Name, metav1.DeleteOptions{}))
+	r.exits(0, nil, "rollback", "--yes")
+	r.holds(before)
+}
+
+func removesOneOfTwo(r relayed) {
+	second := object.Manifest(r.contents()[dnsDeployment])
+	second.SetName("own-dns")
+	must(r.client.For(dnsDeployment).Create(r.Context(), second, metav1.CreateOptions{}))(r.cluster)
+	r.says(r.refuses("apply", "--yes", "--set", "coreDNS.state=Absent"), "Deployment own-dns also runs coredns")
+	r.says(r.exits(0, nil, bareDNS...), "Absent is not recorded")
+	r.exits(0, nil, "apply", "--yes", "--set", openMetrics)
+	r.same(r.field(object.RefOf(second), "metadata", "name"), `"own-dns"`)
+}
+
 func removalMeetsAFinalizer(r relayed) {
 	const lingers, finish = "ConfigMap coredns is being deleted, and waits for the finalizers example.test/hold", `{"metadata":{"finalizers":null}}`
 	r.patch(dnsConfig, `{"metadata":{"finalizers":["example.test/hold"]}}`)
@@ -330,4 +357,22 @@ func deniedInTheDryRun(r relayed) {
 	}, "apply", "--yes", "--set", openMetrics)
 	r.says(output, "would not accept the change", webhookDenial)
 	r.holds(before)
+}
+
+func resumesAndMends(r relayed) {
+	args, stock := []string{"apply", "--yes", "--set", consulZone}, r.field(dnsConfig, "data")
+	r.exits(0, nil, args...)
+	declared := r.field(dnsConfig, "data")
+	var down atomic.Bool
+	r.exits(3, func(request *http.Request, server http.RoundTripper) (*http.Response, error) {
+		if write := relay.WriteOf(request); strings.HasSuffix(write, "/configmaps/"+proxy) {
+			down.Store(true)
+		} else if down.Load() && !relay.IsLock(write) {
+			return relay.Dropped.Strike(request, server)
+		}
+		return server.RoundTrip(request)
+	}, append(args, "--set", openMetrics)...)
+	r.patch(dnsConfig, `{"data":`+stock+`}`)
+	r.says(r.exits(0, nil, append(args, "--set", openMetrics)...), "will be finished")
+	r.same(r.field(dnsConfig, "data"), declared)
 }

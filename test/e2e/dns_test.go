@@ -41,6 +41,9 @@ func (l proxyLab) wantAnswer(name, address string) {
 func TestDNSForwardZone(t *testing.T) {
 	lab := borrowDNS(t)
 	lab.ServeZone(t)
+	// A graceful shutdown of a node leaves such a pod behind.
+	lab.Kubectl("run", "ended", "--image=lab.test/busybox:1", "--restart=Never", "--labels="+dnsPods, "--command", "--", "true")
+	lab.Kubectl("wait", "pod/ended", "--for=jsonpath={.status.phase}=Succeeded")
 	before, stock := lab.State(), lab.corefile()
 
 	lab.WithoutDNSOutage(t, func() {

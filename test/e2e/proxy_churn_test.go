@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"sync"
 
@@ -86,4 +87,32 @@ func nodesGoDownMidway(lab proxyLab) {
 		resume()
 		lab.awaitOpen("node3")
 	})
+}
+
+func undoNarrowsAgain(lab proxyLab) {
+	lab.Kubectl("label", "nodes", "node1", "node2", "pool=a")
+	lab.apply("kubeProxy.workload.nodeSelector.pool=a", "--allow-outage", allAtOnce).Exits(0).Says("2/2 nodes")
+	lab.takePort("node2", 10300)
+	before := lab.State()
+	lab.apply("kubeProxy={config: {metricsBindAddress: '0.0.0.0:10300'}}").Exits(1).Says("node node2", "2 nodes restored")
+	lab.wantClosed("node1", "node2")
+	lab.SameAs(before)
+}
+
+func undoGoesPastANode(lab proxyLab) {
+	process, gateway := lab.startUntil(3, podDeletion, applyArgs(openMetrics, "rollout.timeout=10s")...)
+	lab.Script("freeze", "3")
+	defer lab.Script("thaw", "3")
+	gateway.Release()
+	process.Wait().Exits(3).Says("left: node node3")
+	lab.wantClosed("node1", "node2")
+}
+
+func storedButNotRolled(lab proxyLab) {
+	lab.Kubectl("patch", "daemonset", "kube-proxy", "-p", `{"spec":{"updateStrategy":{"type":"OnDelete"},"template":{"metadata":{"labels":{"team":"net"}}}}}`)
+	lab.Kubectl("wait", "daemonset/kube-proxy", fmt.Sprint("--for=jsonpath={.status.observedGeneration}=", lab.DaemonSet("kube-proxy").Generation))
+	lab.apply("kubeProxy.workload.podLabels.team=net", allAtOnce).Exits(0).Says("3/3 nodes")
+	if pods := lab.Pods(proxyPods + ",team=net"); len(pods) != 3 {
+		lab.t.Errorf("%d pods have the label", len(pods))
+	}
 }

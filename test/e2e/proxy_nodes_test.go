@@ -14,6 +14,9 @@ func TestProxyNodes(t *testing.T) {
 	scenarios := []scenario{
 		{"one joins and one leaves in mid-rollout", false, nodesComeAndGo},
 		{"one goes down before its turn, and one during it", true, nodesGoDownMidway},
+		{"one is only reached by a change that is undone", false, undoNarrowsAgain},
+		{"one cannot be restored, and the others are", true, undoGoesPastANode},
+		{"a setting is stored that no pod has", true, storedButNotRolled},
 		{"one is down", true, aNodeIsDown},
 		{"one is broken beforehand", true, aNodeIsBroken},
 		{"all crash on a flag that was removed", true, aRemovedFlag},

@@ -3,10 +3,17 @@
 package e2e
 
 import (
+	"net/http"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubetend/kubetend/test/harness"
+	"github.com/kubetend/kubetend/test/relay"
 	"github.com/kubetend/kubetend/test/simulated"
 )
 
@@ -54,6 +61,8 @@ func TestManyNodes(t *testing.T) {
 		}
 	}
 
+	provesASuccessor(t, cluster)
+
 	// One process restarts while the file is reverted, which nothing in the API shows afterwards.
 	file := cluster.ConfigMap("kube-proxy")
 	store := func(text string) {
@@ -68,5 +77,27 @@ func TestManyNodes(t *testing.T) {
 	}
 	if output, _ := run(1, "plan", "--exit-code"); !strings.Contains(output, "restarts 1 pod") {
 		t.Errorf("plan overlooks node00042:\n%s", output)
+	}
+}
+
+// provesASuccessor evicts the canary's proven pod in mid-rollout.
+func provesASuccessor(t *testing.T, cluster *simulated.Cluster) {
+	canary := metav1.ListOptions{LabelSelector: proxyPods, FieldSelector: "spec.nodeName=node00001"}
+	pods := cluster.Client.CoreV1().Pods(harness.Namespace)
+	var deletions atomic.Int32
+	var paths sync.Map
+	kubeconfig := cluster.Relay(func(r *http.Request, server http.RoundTripper) (*http.Response, error) {
+		if paths.Store(r.URL.Path, true); strings.HasPrefix(relay.WriteOf(r), podDeletion) && deletions.Add(1) == 20 {
+			if err := pods.DeleteCollection(t.Context(), metav1.DeleteOptions{}, canary); err != nil {
+				t.Error(err)
+			}
+		}
+		return server.RoundTrip(r)
+	})
+	cluster.Kubetend("apply", "--yes", "--set", "kubeProxy.config.oomScoreAdj=-900", "--kubeconfig", kubeconfig).Exits(0).Says("canary node00001", "60/60 nodes")
+	successor, err := pods.List(t.Context(), canary)
+	cluster.Must(err)
+	if _, asked := paths.Load("/api/v1/namespaces/kube-system/pods/" + successor.Items[0].Name + "/portforward"); !asked {
+		t.Errorf("%s was never asked", successor.Items[0].Name)
 	}
 }

@@ -19,11 +19,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr"
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
 
 	"github.com/kubetend/kubetend/test/harness"
 )
@@ -60,6 +62,7 @@ func StartStock(tb testing.TB, nodes int) *Cluster {
 
 func start(tb testing.TB, realNodes, nodes int, limits string) *Cluster {
 	tb.Helper()
+	klog.SetLogger(logr.Discard()) // the kubelets' library logs each port that is not open yet
 	c := &Cluster{tb: tb, realNodes: realNodes, Audit: Audited(tb)}
 	flags := map[string]string{
 		apiServerFlags:         os.Getenv(apiServerFlags) + " --disable-admission-plugins TaintNodesByCondition",

@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/kubetend/kubetend/internal/engine"
+	"github.com/kubetend/kubetend/internal/redact"
+)
+
+// command is how to call kubetend on this cluster again. Advice without these flags would be followed on the current context.
+func (a *app) command() string {
+	c, command := a.connection, a.name
+	for _, flag := range []struct{ name, value string }{
+		{"kubeconfig", *c.KubeConfig}, {"context", *c.Context}, {"cluster", *c.ClusterName},
+		{"server", redact.Text(*c.APIServer)}, {"eks-cluster", a.aws.Override.Cluster},
+	} {
+		if flag.value != "" {
+			command += " --" + flag.name + " " + shellWord(flag.value)
+		}
+	}
+	return command
+}
+
+// address words a result's next step, if it has one, with command.
+func address(result *engine.Result, command string) {
+	if result != nil {
+		result.Next = strings.ReplaceAll(result.Next, "kubetend ", command+" ")
+	}
+}
+
+func shellWord(text string) string {
+	quoted, err := syntax.Quote(text, syntax.LangPOSIX)
+	if err != nil {
+		return strconv.Quote(text)
+	}
+	return quoted
+}
