@@ -58,12 +58,16 @@ func (e *Engine) Apply(ctx context.Context, request Request, options Options) (*
 		recovered.Outcome, recovered.Failure = RolledBack, ""
 		return recovered, nil
 	}
+	if err != nil || recovered == nil || !recovered.resumed {
+		return result, err
+	}
 	// A finished revision knows only its own steps, and nothing of native settings or of drift since.
-	if err == nil && recovered != nil && recovered.resumed && result.Outcome == Unchanged {
+	if result.Outcome == Unchanged {
 		recovered.Skipped = result.Skipped
 		return recovered, nil
 	}
-	return result, err
+	result.Unproven = slices.Concat(recovered.Unproven, result.Unproven)
+	return result, nil
 }
 
 // change plans, asks, takes the lock, checks that the plan still holds, and runs it.

@@ -48,11 +48,14 @@ func (p *Planner) Install(name string, a addon.Installed, objects []*unstructure
 	return stage, move, err
 }
 
-// Unremove plans to take back a removal. What has taken its objects' place is another's, so it is not written over.
+// Unremove plans to take back a removal. Once a workload runs in its place, the objects are another's and are not written over.
 func (p *Planner) Unremove(name string, a addon.Installed, move plan.Move) (plan.Stage, error) {
 	stage, _, err := p.Install(name, a, move.Before, move.Kubeadm)
+	runs := slices.ContainsFunc(move.Before, func(obj *unstructured.Unstructured) bool {
+		return isWorkload(obj) && p.Cluster.Object(object.RefOf(obj)) != nil
+	})
 	for _, obj := range move.Before {
-		if live := p.Cluster.Object(object.RefOf(obj)); live != nil && object.Departure(obj, live) != nil {
+		if live := p.Cluster.Object(object.RefOf(obj)); runs && live != nil && object.Departure(obj, live) != nil {
 			stage.Refusals = append(stage.Refusals, fmt.Sprintf(
 				"%s is back with another %s, and a rollback would erase that; delete it first", object.RefOf(obj), object.Departure(obj, live)))
 		}

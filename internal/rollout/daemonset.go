@@ -188,7 +188,9 @@ func (d *daemonRoll) record(result nodeResult) error {
 		return fmt.Errorf("canary %s: %w", result.node, result.err)
 	case result.err != nil:
 		failure := fmt.Errorf("node %s: %w", result.node, result.err)
-		if d.inARow++; !d.undoing() || d.inARow >= maxUndoFailures {
+		// Where no pod was even created, the next node would lose its own too.
+		pods, _ := d.watch.on(result.node)
+		if d.inARow++; !d.undoing() || d.inARow >= maxUndoFailures || len(pods) == 0 {
 			return failure
 		}
 		d.unmended = append(d.unmended, failure)
