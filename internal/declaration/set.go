@@ -1,11 +1,13 @@
 package declaration
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/kubetend/kubetend/internal/addon/kubeproxy/schema"
 	"github.com/kubetend/kubetend/internal/yamlfile"
@@ -18,6 +20,9 @@ const (
 
 // applySet applies one path=value to spec and returns the path.
 func applySet(spec object, set string) (string, error) {
+	if !utf8.ValidString(set) {
+		return "", errors.New("--set: the text is not UTF-8, and would be stored changed; check the terminal's encoding")
+	}
 	dotted, text, ok := strings.Cut(set, "=")
 	// Helm has taught people to escape the dots in a key.
 	dotted = strings.ReplaceAll(strings.TrimPrefix(dotted, "spec."), `\.`, ".")

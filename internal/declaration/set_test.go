@@ -52,6 +52,7 @@ func TestSetRefusals(t *testing.T) {
 		"coreDNS.upstreams[0]=a":                "set the whole list",
 		"coreDNS.workload.replicas=many":        "expected a whole number",
 		"rollout.timeout.x=1":                   "has no fields",
+		"kubeProxy.workload.podLabels.a=\xfc":   "--set: the text is not UTF-8",
 		"rollout.maxUnavailable=0":              "--set: rollout.maxUnavailable: cannot be",
 	} {
 		wantRefused(t, "", want, set)
