@@ -30,14 +30,29 @@ func (e *Executor) dismiss(ctx context.Context, r *plan.Rehearsal) error {
 func (e *Executor) sweep(ctx context.Context, r *plan.Rehearsal) error {
 	core := e.Client.CoreV1()
 	err := e.dismiss(ctx, r)
-	gone := plan.Vanish{Namespace: r.Pod.Namespace, Selector: &metav1.LabelSelector{MatchLabels: r.Pod.Labels}, NamePrefix: r.Pod.Name}
-	if err == nil && e.awaitGone(ctx, gone) != nil && ctx.Err() == nil {
+	// A kubelet takes another second to remove a pod that has ended, and one that is down never does.
+	if err == nil && !e.awaitEnd(ctx, r.Pod) && ctx.Err() == nil {
 		err = remove(ctx, core.Pods(r.Pod.Namespace).Delete, r.Pod.Name, 0)
 	}
 	for _, configMap := range r.ConfigMaps {
 		err = errors.Join(err, remove(ctx, core.ConfigMaps(configMap.Namespace).Delete, configMap.Name, 0))
 	}
 	return cmp.Or(err, context.Cause(ctx))
+}
+
+// awaitEnd waits until nothing of a pod runs, and reports whether its object is gone too.
+func (e *Executor) awaitEnd(ctx context.Context, pod *corev1.Pod) (gone bool) {
+	_ = poll(ctx, goneTimeout, func() (bool, error) { // after any failure it is not gone
+		now, err := kube.Fetch(ctx, func(ctx context.Context) (*corev1.PodList, error) {
+			return e.Client.CoreV1().Pods(pod.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + pod.Name})
+		})
+		if err != nil {
+			return false, err
+		}
+		gone = len(now.Items) == 0
+		return gone || now.Items[0].Status.Phase == corev1.PodSucceeded || now.Items[0].Status.Phase == corev1.PodFailed, nil
+	})
+	return gone
 }
 
 func remove(ctx context.Context, deleteNamed func(context.Context, string, metav1.DeleteOptions) error, name string, graceSeconds int64) error {
