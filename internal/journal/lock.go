@@ -64,15 +64,8 @@ func Acquire(ctx context.Context, client *kube.Client, holder string, waiting fu
 func (l *Lock) take(ctx context.Context, client *kube.Client, lease *coordinationv1.Lease) (err error) {
 	if lease.ResourceVersion != "" {
 		_, err = l.leases.Update(ctx, lease, metav1.UpdateOptions{})
-	} else if _, err = l.leases.Create(ctx, lease, metav1.CreateOptions{}); apierrors.IsNotFound(err) {
-		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: Namespace, Labels: object.OwnLabels()}}
-		_, err = kube.Fetch(ctx, func(ctx context.Context) (*corev1.Namespace, error) {
-			return client.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{})
-		})
-		if err != nil && !apierrors.IsAlreadyExists(err) {
-			return fmt.Errorf("create namespace %s: %w", Namespace, err)
-		}
-		_, err = l.leases.Create(ctx, lease, metav1.CreateOptions{})
+	} else {
+		err = l.create(ctx, client, lease)
 	}
 	if apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) {
 		current, getErr := l.leases.Get(ctx, leaseName, metav1.GetOptions{})
@@ -86,6 +79,24 @@ func (l *Lock) take(ctx context.Context, client *kube.Client, lease *coordinatio
 			return busy(current)
 		}
 	}
+	return err
+}
+
+// create makes the namespace too. It looks for that first, as the API server stalls a write into a missing one.
+func (l *Lock) create(ctx context.Context, client *kube.Client, lease *coordinationv1.Lease) error {
+	namespaces := client.CoreV1().Namespaces()
+	if _, err := namespaces.Get(ctx, Namespace, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+		if _, err := l.leases.Create(ctx, lease, metav1.CreateOptions{}); !apierrors.IsNotFound(err) {
+			return err
+		}
+	}
+	_, err := kube.Fetch(ctx, func(ctx context.Context) (*corev1.Namespace, error) {
+		return namespaces.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: Namespace, Labels: object.OwnLabels()}}, metav1.CreateOptions{})
+	})
+	if err != nil && !apierrors.IsAlreadyExists(err) {
+		return fmt.Errorf("create namespace %s: %w", Namespace, err)
+	}
+	_, err = l.leases.Create(ctx, lease, metav1.CreateOptions{})
 	return err
 }
 
