@@ -78,9 +78,11 @@ func (e *Executor) watchRehearsal(ctx context.Context, r *plan.Rehearsal) (strin
 	}
 }
 
-// proveEarly asks a process that the kubelet has not reported yet. Anything short of a full proof is left to the trial.
+// proveEarly asks a process that the kubelet has not reported as ready yet. Anything short of a full proof is left to the trial.
 func (e *Executor) proveEarly(ctx context.Context, r *plan.Rehearsal, pod *corev1.Pod) (summary string, proven bool) {
-	if waiting := kube.ContainerStatus(pod, r.Proof.Container).State.Waiting; r.Readiness == nil || waiting == nil || waiting.Reason != "ContainerCreating" {
+	status := kube.ContainerStatus(pod, r.Proof.Container)
+	starting := status.State.Waiting != nil && status.State.Waiting.Reason == "ContainerCreating" || status.State.Running != nil && !status.Ready
+	if r.Readiness == nil || !starting {
 		return "", false
 	}
 	tunnel := probe.NewTunnel(e.Client, pod)
