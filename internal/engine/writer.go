@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/kubetend/kubetend/internal/addon/awsauth"
+	"github.com/kubetend/kubetend/internal/addon/kubeproxy"
 	"github.com/kubetend/kubetend/internal/eks"
 	"github.com/kubetend/kubetend/internal/journal"
 	"github.com/kubetend/kubetend/internal/kube"
@@ -183,18 +184,14 @@ func (w *writer) execute(ctx context.Context, p *proposal) (*Result, error) {
 func (w *writer) run(revision *journal.Revision, do func(*rollout.Executor) error) *Result {
 	start := time.Now()
 	executor := &rollout.Executor{
-		Client: w.fenced, Held: w.lock.Held(), Prove: prove, Merge: awsauth.Merge, Install: w.install,
+		Client: w.fenced, Held: w.lock.Held(), Prove: prove, AwaitRules: kubeproxy.AwaitRules, Merge: awsauth.Merge, Install: w.install,
 		EKS: w.eks, Expand: w.expand, Report: w.Report, Revision: revision,
 	}
 	err := do(executor)
 	result := &Result{
-		Revision: revision.Number,
+		Revision: revision.Number, Seconds: time.Since(start).Round(100 * time.Millisecond).Seconds(),
 		Unproven: revision.Unproven, Failure: revision.Failure, Left: revision.Leftovers, Overtaken: revision.Overtaken, Rival: revision.Rival,
 	}
-	defer func() {
-		time.Sleep(time.Until(executor.SettledAt))
-		result.Seconds = time.Since(start).Round(100 * time.Millisecond).Seconds()
-	}()
 	switch {
 	case err != nil:
 		// The journal may have taken a write whose reply was lost, and a plain rollback would then go one revision too far.

@@ -8,13 +8,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubetend/kubetend/internal/kube"
 	"github.com/kubetend/kubetend/internal/plan"
 )
-
-// endpointLag is how long proxies may still send to a pod that has begun to end; their least sync period is 1 s.
-const endpointLag = 1100 * time.Millisecond
 
 // deploymentRoll follows a Deployment's controller and proves each new pod.
 type deploymentRoll struct {
@@ -23,8 +21,10 @@ type deploymentRoll struct {
 	deployment *workload
 	trials     map[types.UID]*trial
 	// proven holds each proven pod's restart count at the time.
-	proven  map[types.UID]int32
-	summary string
+	proven map[types.UID]int32
+	// outgoing are the pods that were seen to be old or ending.
+	outgoing sets.Set[types.UID]
+	summary  string
 }
 
 // tally is one look at the pods.
@@ -39,7 +39,7 @@ func (e *Executor) rollDeployment(ctx context.Context, roll *plan.Roll) (err err
 	start, timeout := time.Now(), roll.Timeout.Duration
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	d := &deploymentRoll{Executor: e, Roll: roll, trials: map[types.UID]*trial{}, proven: map[types.UID]int32{}}
+	d := &deploymentRoll{Executor: e, Roll: roll, trials: map[types.UID]*trial{}, proven: map[types.UID]int32{}, outgoing: sets.New[types.UID]()}
 	if d.deployment, err = e.observe(ctx, roll.Workload, timeout); err != nil {
 		return err
 	}
@@ -47,16 +47,12 @@ func (e *Executor) rollDeployment(ctx context.Context, roll *plan.Roll) (err err
 	if err != nil {
 		return err
 	}
-	best, progress, lastOld := 0, start, time.Time{}
+	best, progress, waited := 0, start, false
 	for {
 		pods, change := watch.on(anyNode)
-		seen := time.Now()
 		now, err := d.look(ctx, pods)
 		if err != nil {
 			return err
-		}
-		if now.old > 0 || best == 0 && now.proven < d.deployment.Spec.Replicas {
-			lastOld = seen
 		}
 		if now.proven > best {
 			best, progress = now.proven, time.Now()
@@ -67,14 +63,16 @@ func (e *Executor) rollDeployment(ctx context.Context, roll *plan.Roll) (err err
 		}
 		subject := fmt.Sprintf("%d/%d pods", now.proven, d.deployment.Spec.Replicas)
 		if now.proven >= d.deployment.Spec.Replicas && now.old == 0 {
-			if ended := watch.lastEnding(); ended.After(lastOld) {
-				e.SettledAt = ended.Add(endpointLag)
-			} else if !lastOld.IsZero() {
-				e.SettledAt = seen.Add(endpointLag)
+			if waited || d.outgoing.Len() > 0 {
+				e.report(Event{Mark: Working, Subject: subject, Detail: "waiting for the nodes to send to the new pods alone"})
+				if err := d.awaitTraffic(ctx); err != nil {
+					return err
+				}
 			}
 			e.report(Event{Mark: Done, Subject: subject, Detail: d.summary, Elapsed: time.Since(start)})
 			return nil
 		}
+		waited = true
 		if time.Since(progress) > timeout {
 			return fmt.Errorf("%s, %s: %w", roll.Workload, subject, (&trial{Executor: e, proof: roll.Proof}).timedOut(ctx, now.waitingFor, timeout, now.missing))
 		}
@@ -92,9 +90,12 @@ func (d *deploymentRoll) look(ctx context.Context, pods []*corev1.Pod) (tally, e
 		restarts, proven := d.proven[pod.UID]
 		switch {
 		case pod.Status.Phase == corev1.PodSucceeded || !d.deployment.made(pod):
-		case pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodFailed && !d.deployment.current(pod):
+		case pod.DeletionTimestamp != nil:
+			d.outgoing.Insert(pod.UID)
+		case pod.Status.Phase == corev1.PodFailed && !d.deployment.current(pod):
 		case pod.Status.Phase == corev1.PodFailed && pod.CreationTimestamp.Time.Before(d.Revision.Started):
 		case !d.deployment.current(pod):
+			d.outgoing.Insert(pod.UID)
 			now.old++
 		case proven && restarts == status.RestartCount && status.State.Running != nil:
 			now.proven++

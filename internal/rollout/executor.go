@@ -48,9 +48,10 @@ type Executor struct {
 	// Client is fenced by the lock.
 	Client *kube.Client
 	// Held ends when the lock does. Undo runs under it, so that Ctrl-C cannot cut it short.
-	Held  context.Context
-	Prove Prover
-	Merge Merger
+	Held       context.Context
+	Prove      Prover
+	AwaitRules RulesWaiter
+	Merge      Merger
 	// Install runs helm install. Only adopt has one.
 	Install func(context.Context) error
 	// EKS is set where a step calls it.
@@ -58,8 +59,6 @@ type Executor struct {
 	Expand   Expander
 	Report   func(Event)
 	Revision *journal.Revision
-	// SettledAt is set to when no proxy sends to a replaced pod any more. The result must wait for that.
-	SettledAt time.Time
 
 	mu sync.Mutex
 }

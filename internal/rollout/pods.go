@@ -23,8 +23,6 @@ type podWatch struct {
 
 	mu      sync.Mutex
 	changes map[string]chan struct{}
-	// ending is when a pod was last seen to begin its end.
-	ending time.Time
 }
 
 // watchPods returns once the first list is in. The watch ends with ctx.
@@ -55,7 +53,7 @@ func watchPods(ctx context.Context, client *kube.Client, namespace string, selec
 	}
 	w := &podWatch{store: informer.GetIndexer(), changes: map[string]chan struct{}{}}
 	if _, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc: w.announce, UpdateFunc: w.update, DeleteFunc: w.announce,
+		AddFunc: w.announce, UpdateFunc: func(_, obj any) { w.announce(obj) }, DeleteFunc: w.announce,
 	}); err != nil {
 		return nil, err
 	}
@@ -75,22 +73,6 @@ func nodeOf(obj any) string {
 
 // anyNode stands for all nodes.
 const anyNode = "*"
-
-func (w *podWatch) update(old, obj any) {
-	was, _ := old.(*corev1.Pod)
-	if pod, ok := obj.(*corev1.Pod); ok && was != nil && was.DeletionTimestamp == nil && pod.DeletionTimestamp != nil {
-		w.mu.Lock()
-		w.ending = time.Now()
-		w.mu.Unlock()
-	}
-	w.announce(obj)
-}
-
-func (w *podWatch) lastEnding() time.Time {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.ending
-}
 
 func (w *podWatch) announce(obj any) {
 	w.mu.Lock()

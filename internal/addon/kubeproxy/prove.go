@@ -8,11 +8,8 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
-	"slices"
 	"time"
 
-	"github.com/prometheus/common/expfmt"
-	"github.com/prometheus/common/model"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubetend/kubetend/internal/addon"
@@ -22,12 +19,6 @@ import (
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/probe"
 	"github.com/kubetend/kubetend/internal/setting"
-)
-
-const (
-	processStart   = "process_start_time_seconds"
-	lastSync       = "kubeproxy_sync_proxy_rules_last_timestamp_seconds"
-	oldSyncLatency = "kubeproxy_sync_proxy_rules_latency_microseconds"
 )
 
 const (
@@ -163,22 +154,11 @@ func configz(ctx context.Context, get probe.Getter, port int) (schema.Config, er
 
 // synced checks that the answers come from this container's process, and that it has written rules.
 func (p *process) synced(ctx context.Context, metrics listener) error {
-	response, err := p.getter(metrics)(ctx, metrics.port, "/metrics")
+	families, err := readMetrics(ctx, p.getter(metrics), metrics.port, processStart, buildInfo, lastSync, oldSyncLatency)
 	if err != nil {
 		return fmt.Errorf("metrics on %s: %w", metrics, err)
 	}
-	parser := expfmt.NewTextParser(model.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(bytes.NewReader(linesAbout(response.Body, processStart, buildInfo, lastSync, oldSyncLatency)))
-	if err != nil {
-		return fmt.Errorf("metrics on %s: %w", metrics, err)
-	}
-	latest := func(name string) (value float64) {
-		for _, metric := range families[name].GetMetric() {
-			value = max(value, metric.GetGauge().GetValue())
-		}
-		return value
-	}
-	if born := latest(processStart); born > 0 && time.Unix(int64(born), 0).Before(p.earliestBirth()) {
+	if born := families.highest(processStart); born > 0 && time.Unix(int64(born), 0).Before(p.earliestBirth()) {
 		return errOtherProcess
 	}
 	for _, metric := range families[buildInfo].GetMetric() {
@@ -190,7 +170,7 @@ func (p *process) synced(ctx context.Context, metrics listener) error {
 	}
 	// Versions before 1.15 lack the gauge, and count their syncs under a name that is gone since.
 	oldSyncs := families[oldSyncLatency].GetMetric()
-	if latest(lastSync) == 0 && (len(oldSyncs) == 0 || oldSyncs[0].GetHistogram().GetSampleCount() == 0) {
+	if families.highest(lastSync) == 0 && (len(oldSyncs) == 0 || oldSyncs[0].GetHistogram().GetSampleCount() == 0) {
 		return errNoRules
 	}
 	return nil
@@ -213,17 +193,6 @@ func (p *process) earliestBirth() time.Time {
 	}
 	// Both times are by the node's clock, but one counts from its boot, so they drift apart.
 	return earliest.Add(-time.Second - time.Since(started).Abs()/100)
-}
-
-// linesAbout cuts a page of metrics down to a few families. Parsing all of it would take most of a proof's time.
-func linesAbout(page []byte, families ...string) (kept []byte) {
-	for line := range bytes.Lines(page) {
-		subject := bytes.TrimPrefix(line, []byte("# TYPE "))
-		if slices.ContainsFunc(families, func(name string) bool { return bytes.HasPrefix(subject, []byte(name)) }) {
-			kept = append(kept, line...)
-		}
-	}
-	return kept
 }
 
 func (p *process) healthy(ctx context.Context, health listener) error {

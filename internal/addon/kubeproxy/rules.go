@@ -1,0 +1,141 @@
+package kubeproxy
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubetend/kubetend/internal/kube"
+	"github.com/kubetend/kubetend/internal/probe"
+	"github.com/kubetend/kubetend/internal/snapshot"
+)
+
+const (
+	// usualRulesLag is what a proxy gets that is not seen to sync: the default minSyncPeriod, and the sync itself.
+	usualRulesLag = 1200 * time.Millisecond
+	// rulesPatience outlasts the default syncPeriod, which no minSyncPeriod exceeds.
+	rulesPatience = 35 * time.Second
+	// firstLookTimeout keeps a node that has just gone down from holding up the result.
+	firstLookTimeout = 3 * time.Second
+	// nodesAsked bounds the cost, as each look fetches 100 KB.
+	nodesAsked = 8
+)
+
+// syncOutcome is what came of watching one proxy.
+type syncOutcome int
+
+const (
+	syncUnseen syncOutcome = iota
+	syncSeen
+	syncOverdue
+)
+
+// AwaitRules returns once the proxies have written the endpoints that they know of now, and names the
+// nodes where one is still behind. Only a sync seen on every node ends it before usualRulesLag.
+func AwaitRules(ctx context.Context, client *kube.Client) (behind []string) {
+	usual := time.Now().Add(usualRulesLag)
+	allSeen := false
+	if nodes, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{Limit: nodesAsked}); err == nil {
+		allSeen = nodes.Continue == "" && len(nodes.Items) > 0
+		outcomes := make([]syncOutcome, len(nodes.Items))
+		var watching sync.WaitGroup
+		for i := range nodes.Items {
+			watching.Go(func() { outcomes[i] = awaitSync(ctx, client, &nodes.Items[i]) })
+		}
+		watching.Wait()
+		for i, outcome := range outcomes {
+			allSeen = allSeen && outcome == syncSeen
+			if outcome == syncOverdue {
+				behind = append(behind, nodes.Items[i].Name)
+			}
+		}
+	}
+	if !allSeen {
+		_ = kube.Sleep(ctx, time.Until(usual)) // the caller looks at ctx
+	}
+	return behind
+}
+
+func awaitSync(ctx context.Context, client *kube.Client, node *corev1.Node) syncOutcome {
+	start := time.Now()
+	beginning, cancel := context.WithTimeout(ctx, firstLookTimeout)
+	defer cancel()
+	pod := proxyOn(beginning, client, node)
+	if pod == nil {
+		return syncUnseen
+	}
+	tunnel := probe.NewTunnel(client, pod)
+	defer tunnel.Close()
+	look := func(ctx context.Context) (metricsPage, error) {
+		return readMetrics(ctx, tunnel.Get, defaultMetricsPort, lastSync, lastQueued, pendingEndpoints)
+	}
+	first, err := look(beginning)
+	waiting := newBacklog(first)
+	// One with nothing to do may not have heard of the change yet.
+	if err != nil || waiting.clearedBy(first) {
+		return syncUnseen
+	}
+	for time.Since(start) < rulesPatience && kube.Sleep(ctx, max(30*time.Millisecond, time.Since(start)/25)) == nil {
+		now, err := look(ctx)
+		if err != nil {
+			return syncUnseen // its pod or node has gone
+		}
+		if waiting.clearedBy(now) {
+			return syncSeen
+		}
+	}
+	return syncOverdue
+}
+
+func proxyOn(ctx context.Context, client *kube.Client, node *corev1.Node) *corev1.Pod {
+	if !kube.NodeAlive(node) {
+		return nil
+	}
+	pods, err := client.CoreV1().Pods(snapshot.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node.Name, ResourceVersion: "0"})
+	if err != nil {
+		return nil
+	}
+	i := slices.IndexFunc(pods.Items, func(pod corev1.Pod) bool {
+		_, runs := templateOf(&corev1.PodTemplateSpec{Spec: pod.Spec})
+		return runs && pod.Spec.HostNetwork && pod.DeletionTimestamp == nil && kube.PodReady(&pod)
+	})
+	if i < 0 {
+		return nil
+	}
+	return &pods.Items[i]
+}
+
+// backlog is the work that a proxy had at the first look. It compares only times of that node's own clock.
+type backlog struct {
+	first metricsPage
+	// synced is the latest sync seen, and syncs how many have ended since the first look.
+	synced float64
+	syncs  int
+}
+
+func newBacklog(first metricsPage) *backlog {
+	return &backlog{first: first, synced: first.highest(lastSync)}
+}
+
+// clearedBy takes each look in turn.
+func (b *backlog) clearedBy(now metricsPage) bool {
+	if synced := now.highest(lastSync); synced > b.synced {
+		b.synced = synced
+		b.syncs++
+	}
+	for _, queued := range b.first[lastQueued].GetMetric() {
+		if now.ofFamily(lastSync, queued) < queued.GetGauge().GetValue() {
+			return false
+		}
+	}
+	if now.highest(pendingEndpoints) > 0 {
+		// The first sync may have begun before the change. A busy proxy always has newer ones pending.
+		return b.syncs >= 2
+	}
+	// A sync takes the pending changes as it begins, long before its rules are in.
+	return b.syncs >= 1 || b.first.highest(pendingEndpoints) == 0
+}

@@ -1,0 +1,56 @@
+package rollout
+
+import (
+	"context"
+	"time"
+
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/kubetend/kubetend/internal/kube"
+)
+
+// slicePatience is how long the EndpointSlice controller gets to follow the pods.
+const slicePatience = 10 * time.Second
+
+// RulesWaiter returns once the nodes' Service rules follow the EndpointSlices as they
+// are now. It names the nodes that it has given up on.
+type RulesWaiter func(context.Context, *kube.Client) (behind []string)
+
+// awaitTraffic waits until Services lead to the new pods alone: an ending pod still answers, with its old settings.
+func (d *deploymentRoll) awaitTraffic(ctx context.Context) error {
+	stale := poll(ctx, slicePatience, func() (bool, error) {
+		list, err := d.Client.DiscoveryV1().EndpointSlices(d.Workload.Namespace).List(ctx, metav1.ListOptions{})
+		// Reading them is a right that no change needs, and they follow within moments.
+		return err != nil || d.followedBy(list.Items), nil
+	})
+	behind := d.AwaitRules(ctx, d.Client)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if stale != nil {
+		d.doubt("the EndpointSlices have not followed the new pods of " + d.Workload.Name + "; is kube-controller-manager at work?")
+	}
+	for _, node := range behind {
+		d.doubt("kube-proxy on node " + node + " is behind with its rules, and may still send to the old pods of " + d.Workload.Name + "; see its log")
+	}
+	return nil
+}
+
+func (d *deploymentRoll) followedBy(endpointSlices []discoveryv1.EndpointSlice) bool {
+	for _, slice := range endpointSlices {
+		for _, endpoint := range slice.Endpoints {
+			if endpoint.TargetRef == nil {
+				continue
+			}
+			_, proven := d.proven[endpoint.TargetRef.UID]
+			outgoing := d.outgoing.Has(endpoint.TargetRef.UID)
+			ready := ptr.Deref(endpoint.Conditions.Ready, true) && !ptr.Deref(endpoint.Conditions.Terminating, false)
+			if outgoing && ready || proven && !outgoing && !ready {
+				return false
+			}
+		}
+	}
+	return true
+}
