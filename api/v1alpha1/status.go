@@ -57,6 +57,8 @@ type Failure struct {
 	Message string `json:"message"`
 	// Addons are those that could not be repaired. Without any, it was the spec that could not be applied.
 	Addons []string `json:"addons,omitempty"`
+	// Unproven is set where only a proof was missing. An approval then lets the change go on without it.
+	Unproven bool `json:"unproven,omitempty"`
 }
 
 // Revert counts the repairs of one setting.

@@ -35,7 +35,7 @@ type attempt struct {
 
 // apply brings the cluster to spec, and reports whether that is the declaration in force afterwards.
 func (r *round) apply(ctx context.Context, spec v1alpha1.Spec, approvable bool) (inForce bool, err error) {
-	if failure := r.failureOf(""); approvable && failure != nil && !wantsUnproven(failure) {
+	if failure := r.failureOf(""); approvable && failure != nil && !failure.Unproven {
 		r.stallOn(failure)
 		return false, nil
 	}
@@ -117,7 +117,7 @@ func (a *attempt) succeed(result *engine.Result) {
 	}
 	// An approval has mended those that only lacked it.
 	a.status.Failures = slices.DeleteFunc(a.status.Failures, func(f v1alpha1.Failure) bool {
-		return a.approvable && wantsUnproven(&f) && !slices.ContainsFunc(f.Addons, func(field string) bool { return !slices.Contains(a.fields, field) })
+		return a.approvable && f.Unproven && !slices.ContainsFunc(f.Addons, func(field string) bool { return !slices.Contains(a.fields, field) })
 	})
 	a.noteUnmet()
 }
@@ -129,7 +129,7 @@ func (a *attempt) noteUnmet() {
 }
 
 func (a *attempt) fail(result *engine.Result) {
-	failure := v1alpha1.Failure{Message: "it failed and was undone: " + result.Failure}
+	failure := v1alpha1.Failure{Message: "it failed and was undone: " + result.Failure, Unproven: result.LackedProof}
 	if result.Outcome == engine.Stuck {
 		failure.Message = fmt.Sprintf("it failed and could not be undone: %s; left: %s", result.Failure, strings.Join(result.Left, "; "))
 		a.event(corev1.EventTypeWarning, "NotUndone", failure.Message) // a new spec clears the failure
@@ -140,7 +140,7 @@ func (a *attempt) fail(result *engine.Result) {
 		failure.Addons = a.fields
 	}
 	a.status.Failures = append(slices.DeleteFunc(a.status.Failures, func(f v1alpha1.Failure) bool { return slices.Equal(f.Addons, failure.Addons) }), failure)
-	if a.stallOn(&failure); wantsUnproven(&failure) {
+	if a.stallOn(&failure); failure.Unproven {
 		a.wait = time.Second // the next round offers the plan for approval
 	}
 }
@@ -153,11 +153,6 @@ func (r *round) failureOf(field string) *v1alpha1.Failure {
 		}
 	}
 	return nil
-}
-
-// wantsUnproven reports whether a failure is one that going on without proof would get past.
-func wantsUnproven(failure *v1alpha1.Failure) bool {
-	return strings.Contains(failure.Message, string(plan.Unproven))
 }
 
 func (r *round) stallOn(failure *v1alpha1.Failure) {

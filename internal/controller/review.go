@@ -55,7 +55,7 @@ func (a *attempt) stopped(p *plan.Plan) (fields []string) {
 		switch failure := a.failureIn(p, stage); {
 		case len(stage.Refusals) > 0:
 			a.stall("Refused", strings.Join(stage.Refusals, "; "))
-		case failure != nil && !wantsUnproven(failure):
+		case failure != nil && !failure.Unproven:
 			a.stallOn(failure)
 		case len(stage.Steps) > 0 && a.givesWay(p, field):
 		default:

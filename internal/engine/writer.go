@@ -47,6 +47,8 @@ type Result struct {
 	// Overtaken means that the failure was another writer's doing, and no fault of the change. Rival may name it.
 	Overtaken bool   `json:"-"`
 	Rival     string `json:"-"`
+	// LackedProof means that the failure is one that allowing plan.Unproven gets past.
+	LackedProof bool `json:"-"`
 	// Unfinished means that the next command must finish or undo the revision.
 	Unfinished bool `json:"-"`
 	// Recovered means that an unfinished revision was dealt with first.
@@ -190,7 +192,8 @@ func (w *writer) run(revision *journal.Revision, do func(*rollout.Executor) erro
 	err := do(executor)
 	result := &Result{
 		Revision: revision.Number, Seconds: time.Since(start).Round(100 * time.Millisecond).Seconds(),
-		Unproven: revision.Unproven, Failure: revision.Failure, Left: revision.Leftovers, Overtaken: revision.Overtaken, Rival: revision.Rival,
+		Unproven: revision.Unproven, Failure: revision.Failure, Left: revision.Leftovers,
+		LackedProof: revision.LackedProof, Overtaken: revision.Overtaken, Rival: revision.Rival,
 	}
 	switch {
 	case err != nil:

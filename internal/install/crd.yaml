@@ -2016,6 +2016,10 @@ spec:
                       type: array
                     message:
                       type: string
+                    unproven:
+                      description: Unproven is set where only a proof was missing.
+                        An approval then lets the change go on without it.
+                      type: boolean
                   required:
                   - message
                   type: object

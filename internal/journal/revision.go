@@ -78,6 +78,8 @@ type Revision struct {
 	Unproven  []string `json:"unproven,omitempty"`
 	Failure   string   `json:"failure,omitempty"`
 	Leftovers []string `json:"leftovers,omitempty"`
+	// LackedProof is set when the failure is one that AllowUnproven gets past.
+	LackedProof bool `json:"lackedProof,omitempty"`
 	// Overtaken is set when the failure was another writer's doing, and Rival names it where the API does.
 	Overtaken bool   `json:"overtaken,omitempty"`
 	Rival     string `json:"rival,omitempty"`

@@ -94,9 +94,10 @@ func (e *Executor) Run(ctx context.Context) error {
 	return e.Abandon(err.Error())
 }
 
-// blame records whether a failure is another writer's doing: a pod may only have loaded the file that one put back.
+// blame records whether a failure only lacked proof, or is another writer's doing: a pod may have loaded the file that one put back.
 func (e *Executor) blame(ctx context.Context, failure error) error {
 	r := e.Revision
+	r.LackedProof = errors.As(failure, new(doubtError))
 	var overtaken *overtakenError
 	if !errors.As(failure, &overtaken) && r.Begun > 0 && r.Steps[r.Begun-1].Roll != nil && errors.As(e.confirmWrites(ctx, r.Steps[:r.Begun]), &overtaken) {
 		failure = fmt.Errorf("%w; %w", failure, overtaken)

@@ -29,6 +29,11 @@ const (
 // hopeless are the reasons for which a container waits that time does not mend.
 var hopeless = []string{"CrashLoopBackOff", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "CreateContainerConfigError", "RunContainerError"}
 
+// doubtError is a disproof that only says that something could not be shown.
+type doubtError struct{ error }
+
+func (d doubtError) Unwrap() error { return d.error }
+
 // trial is the repeated questioning of one pod until it is proven or disproven.
 type trial struct {
 	*Executor
@@ -74,7 +79,7 @@ func (t *trial) ask(ctx context.Context, pod *corev1.Pod) (probe.Evidence, error
 			return evidence, errors.New(evidence.Doubt)
 		}
 		if !mayDoubt {
-			return evidence, probe.Disprove("%s; if that is expected, pass %s", evidence.Doubt, plan.Unproven)
+			return evidence, doubtError{probe.Disprove("%s; if that is expected, pass %s", evidence.Doubt, plan.Unproven)}
 		}
 	}
 	if !kube.PodReady(pod) {

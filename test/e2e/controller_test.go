@@ -24,6 +24,7 @@ func TestController(t *testing.T) {
 		scenario{"keeps a setting, and does not fight", false, controllerKeeps},
 		scenario{"outlives a kill and both add-ons", false, controllerRecovers},
 		scenario{"changes the mode once approved", true, controllerWaitsForApproval},
+		scenario{"goes on without proof once approved", true, controllerOffersUnproven},
 	)
 }
 
@@ -197,4 +198,18 @@ func controllerWaitsForApproval(lab proxyLab) {
 		lab.declare("{kubeProxy: {}}")
 		lab.awaitReason("ApprovalNeeded", "--allow-mode-change")
 	})
+}
+
+func controllerOffersUnproven(lab proxyLab) {
+	lab.installController()
+	stock := lab.corefile()
+	lab.declare(`{coreDNS: {forwardZones: [{zone: dead.example, to: ["198.18.0.1:8601"]}]}}`)
+	status := lab.awaitReason("ApprovalNeeded", "--allow-unproven", "forwardZones[dead.example]")
+	if len(status.Failures) != 1 || !status.Failures[0].Unproven || lab.corefile() != stock {
+		lab.t.Fatalf("the failures are %+v, and the Corefile is:\n%s", status.Failures, lab.corefile())
+	}
+	lab.awaitChange(func() { lab.Kubectl("annotate", "coreaddons", "default", "kubetend.dev/approve="+status.Plan.ID) })
+	if failures := lab.coreAddons().Status.Failures; len(failures) > 0 || !strings.Contains(lab.corefile(), "dead.example") {
+		lab.t.Errorf("the failures are %+v, and the Corefile is:\n%s", failures, lab.corefile())
+	}
 }
