@@ -2,6 +2,7 @@ package kube
 
 import (
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -25,6 +26,13 @@ func NodeAlive(node *corev1.Node) bool {
 func PodReady(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}
+
+// UnreadySince reports whether a pod is not ready, and has not been since a time.
+func UnreadySince(pod *corev1.Pod, since time.Time) bool {
+	return !slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && (c.Status == corev1.ConditionTrue || c.LastTransitionTime.After(since))
 	})
 }
 

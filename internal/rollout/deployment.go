@@ -99,7 +99,7 @@ func (d *deploymentRoll) look(ctx context.Context, pods []*corev1.Pod) (tally, e
 			now.old++
 		case proven && restarts == status.RestartCount && status.State.Running != nil:
 			now.proven++
-		case d.undoing() && d.untouched(pod, d.Proof.Container) && !kube.PodReady(pod):
+		case d.undoing() && d.untouched(pod, d.Proof.Container) && kube.UnreadySince(pod, d.Revision.Started):
 			now.proven++ // it was like that before
 		default:
 			if d.trials[pod.UID] == nil {
