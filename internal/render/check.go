@@ -22,7 +22,7 @@ var podVariable = regexp.MustCompile(`\[?\$\(\w+\)\]?`)
 func (j *job) check() error {
 	errs := slices.Concat(j.checkProxy(), j.checkUnset(), cni.Check(j.spec.VPCCNI), auth.Check(j.spec.AWSAuth))
 	if _, err := config.Settings(j.spec.CoreDNS); err != nil {
-		errs = append(errs, &setting.Invalid{Path: dnsField, Message: err.Error()})
+		errs = append(errs, err)
 	}
 	var problems []kubelet.Problem
 	j.kubelet, problems = kubelet.Settings(j.spec.Kubelet)

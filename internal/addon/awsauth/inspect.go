@@ -36,10 +36,9 @@ func findings(c addon.Cluster, data store) []addon.Finding {
 		}
 	}
 	for _, s := range sections {
-		l, err := s.parse(data[s.key])
-		if err != nil {
-			message, fix, _ := strings.Cut(err.Error(), "; mend")
-			r.Find("aws-auth-unreadable", addon.Error, message, "mend"+fix)
+		l := &list{section: s, text: data[s.key]}
+		if err := l.read(); err != nil {
+			r.Find("aws-auth-unreadable", addon.Error, s.unreadable(err).Error(), mendByHand)
 			continue
 		}
 		for i := range l.entries {

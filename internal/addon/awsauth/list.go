@@ -22,10 +22,16 @@ type list struct {
 	root *yaml.Node
 }
 
+const mendByHand = "mend it with kubectl -n kube-system edit configmap " + Name
+
+func (s section) unreadable(cause error) error {
+	return fmt.Errorf("%s cannot be read, by the authenticator either: %w", s.key, cause)
+}
+
 func (s section) parse(text string) (*list, error) {
 	l := &list{section: s, text: text}
 	if err := l.read(); err != nil {
-		return nil, fmt.Errorf("%s cannot be read, by the authenticator either: %w; mend it with kubectl -n kube-system edit configmap %s", s.key, err, Name)
+		return nil, fmt.Errorf("%w; %s", s.unreadable(err), mendByHand)
 	}
 	return l, nil
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -94,8 +93,7 @@ func (d *draft) Declare(spec v1alpha1.Spec) ([]setting.Declared, error) {
 	}
 	inFile, err := config.Settings(want)
 	if err != nil {
-		path, _, _ := strings.Cut(err.Error(), " ")
-		return nil, &setting.Invalid{Path: strings.TrimSuffix(path, ":"), Message: err.Error()}
+		return nil, err
 	}
 	var declared []setting.Declared
 	// The version goes first, so that the other settings find a migrated Corefile.

@@ -4,14 +4,15 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/corefile"
+	"github.com/kubetend/kubetend/internal/setting"
 )
 
 // Setting is one thing in a Corefile that can be set and released by itself:
@@ -39,7 +40,7 @@ func Settings(spec *v1alpha1.CoreDNS) ([]Setting, error) {
 	}
 	if len(spec.Upstreams) > 0 {
 		const path = "coreDNS.upstreams"
-		if err := errors.Join(checkTargets(path, spec.Upstreams), d.add(path, upstreamsKey(), encode(spec.Upstreams))); err != nil {
+		if err := cmp.Or(checkTargets(path, spec.Upstreams), d.add(path, upstreamsKey(), encode(spec.Upstreams))); err != nil {
 			return nil, err
 		}
 	}
@@ -56,6 +57,10 @@ func Settings(spec *v1alpha1.CoreDNS) ([]Setting, error) {
 	return d.settings, nil
 }
 
+func invalid(path, format string, args ...any) error {
+	return &setting.Invalid{Path: path, Message: path + ": " + fmt.Sprintf(format, args...)}
+}
+
 // declared collects settings, with the key and the path of each.
 type declared struct {
 	settings []Setting
@@ -66,10 +71,10 @@ type declared struct {
 func (d *declared) add(path string, k key, value json.RawMessage) error {
 	for i, other := range d.keys {
 		if other == k {
-			return fmt.Errorf("%s: repeats %s; keep one", path, d.paths[i])
+			return invalid(path, "repeats %s; keep one", d.paths[i])
 		}
 		if other.kind != k.kind && other.server == k.server && other.plugin == k.plugin {
-			return fmt.Errorf("%s: sets the same %s directive as %s; keep one", path, k.plugin, d.paths[i])
+			return invalid(path, "sets the same %s directive as %s; keep one", k.plugin, d.paths[i])
 		}
 	}
 	d.settings, d.keys, d.paths = append(d.settings, Setting{k.String(), value}), append(d.keys, k), append(d.paths, path)
@@ -79,7 +84,7 @@ func (d *declared) add(path string, k key, value json.RawMessage) error {
 func (d *declared) addZone(path string, zone v1alpha1.ForwardZone) error {
 	k, err := zoneKey(zone.Zone)
 	if err != nil {
-		return fmt.Errorf("%s.zone: %w", path, err)
+		return invalid(path+".zone", "%v", err)
 	}
 	if err := checkTargets(path+".to", zone.To); err != nil {
 		return err
@@ -89,16 +94,16 @@ func (d *declared) addZone(path string, zone v1alpha1.ForwardZone) error {
 
 func (d *declared) addHost(path string, host v1alpha1.Host) error {
 	if _, err := parseIP(host.IP); err != nil {
-		return fmt.Errorf("%s.ip: %w", path, err)
+		return invalid(path+".ip", "%v", err)
 	}
 	if len(host.Names) == 0 {
-		return fmt.Errorf("%s.names: is empty; list at least one name", path)
+		return invalid(path+".names", "is empty; list at least one name")
 	}
 	for i, name := range host.Names {
 		namePath := fmt.Sprintf("%s.names[%d]", path, i)
 		k, err := hostKey(name, host.IP)
 		if err != nil {
-			return fmt.Errorf("%s: %w", namePath, err)
+			return invalid(namePath, "%v", err)
 		}
 		if err := d.add(namePath, k, encode(true)); err != nil {
 			return err
@@ -109,25 +114,25 @@ func (d *declared) addHost(path string, host v1alpha1.Host) error {
 
 func (d *declared) addPlugin(path string, plugin v1alpha1.Plugin) error {
 	if err := checkPluginName(plugin.Name); err != nil {
-		return fmt.Errorf("%s.name: %w", path, err)
+		return invalid(path+".name", "%v", err)
 	}
 	k, err := pluginKey(plugin.Name, plugin.Server)
 	if err != nil {
-		return fmt.Errorf("%s.server: %w", path, err)
+		return invalid(path+".server", "%v", err)
 	}
 	switch plugin.State {
 	case "", v1alpha1.Present:
 	case v1alpha1.Absent:
 		if plugin.Args != "" || len(plugin.Options) > 0 {
-			return fmt.Errorf("%s.state: an Absent plugin takes no args or options; remove them", path)
+			return invalid(path+".state", "an Absent plugin takes no args or options; remove them")
 		}
 		return d.add(path, k, nil)
 	default:
-		return fmt.Errorf("%s.state: %q is not a state; write Present or Absent", path, plugin.State)
+		return invalid(path+".state", "%q is not a state; write Present or Absent", plugin.State)
 	}
 	args, err := corefile.Split(plugin.Args)
 	if err != nil {
-		return fmt.Errorf("%s.args: %w", path, err)
+		return invalid(path+".args", "%v", err)
 	}
 	directive := corefile.Line(append([]string{plugin.Name}, args...)...)
 	for i, option := range plugin.Options {
@@ -136,7 +141,7 @@ func (d *declared) addPlugin(path string, plugin v1alpha1.Plugin) error {
 			err = corefile.Line(words...).Validate()
 		}
 		if err != nil {
-			return fmt.Errorf("%s.options[%d]: %w", path, i, err)
+			return invalid(fmt.Sprintf("%s.options[%d]", path, i), "%v", err)
 		}
 		directive.Body = append(directive.Body, corefile.Line(words...))
 	}

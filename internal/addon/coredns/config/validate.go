@@ -82,17 +82,17 @@ func ParseTarget(target string) (netip.AddrPort, bool) {
 // checkTargets validates the list at path. A file such as /etc/resolv.conf is a target too.
 func checkTargets(path string, targets []string) error {
 	if len(targets) == 0 || len(targets) > maxTargets {
-		return fmt.Errorf("%s: has %d servers; list 1 to %d", path, len(targets), maxTargets)
+		return invalid(path, "has %d servers; list 1 to %d", len(targets), maxTargets)
 	}
 	seen := map[string]bool{}
 	for i, target := range targets {
 		if address, ok := ParseTarget(target); ok {
 			target = address.String()
 		} else if !pathPattern.MatchString(target) {
-			return fmt.Errorf("%s[%d]: not a server's address; write IP or IP:port, optionally behind dns:// or tls://", path, i)
+			return invalid(fmt.Sprintf("%s[%d]", path, i), "not a server's address; write IP or IP:port, optionally behind dns:// or tls://")
 		}
 		if seen[target] {
-			return fmt.Errorf("%s[%d]: %s is listed twice; remove one", path, i, target)
+			return invalid(fmt.Sprintf("%s[%d]", path, i), "%s is listed twice; remove one", target)
 		}
 		seen[target] = true
 	}
