@@ -48,7 +48,7 @@ func (e *Engine) Apply(ctx context.Context, request Request, options Options) (*
 		failedAlready = unfinished.Status == journal.Undoing && sameDeclaration(unfinished.After.Declaration, spec)
 		return resumes(unfinished, spec), err
 	})
-	if err != nil || recovered != nil && (recovered.resumed && (recovered.Outcome != Applied || w.unattended()) || recovered.Outcome == Stuck || failedAlready && w.unattended()) {
+	if err != nil || recovered != nil && w.endsWith(recovered, failedAlready) {
 		return recovered, err
 	}
 	result, err := w.change(ctx, func(history journal.History) (*proposal, error) {
@@ -68,6 +68,17 @@ func (e *Engine) Apply(ctx context.Context, request Request, options Options) (*
 	}
 	result.Unproven = slices.Concat(recovered.Unproven, result.Unproven)
 	return result, nil
+}
+
+// endsWith reports whether a recovery is all that an apply does. failedAlready means that it undid this very declaration.
+func (w *writer) endsWith(recovered *Result, failedAlready bool) bool {
+	switch {
+	case recovered.Outcome == Stuck, recovered.resumed && recovered.Outcome != Applied:
+		return true
+	case w.unattended():
+		return recovered.resumed || failedAlready // the controller records it, and decides in its next round
+	}
+	return false
 }
 
 // change plans, asks, takes the lock, checks that the plan still holds, and runs it.

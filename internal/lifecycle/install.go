@@ -55,9 +55,12 @@ func (p *Planner) Unremove(name string, a addon.Installed, move plan.Move) (plan
 		return isWorkload(obj) && p.Cluster.Object(object.RefOf(obj)) != nil
 	})
 	for _, obj := range move.Before {
-		if live := p.Cluster.Object(object.RefOf(obj)); runs && live != nil && object.Departure(obj, live) != nil {
-			stage.Refusals = append(stage.Refusals, fmt.Sprintf(
-				"%s is back with another %s, and a rollback would erase that; delete it first", object.RefOf(obj), object.Departure(obj, live)))
+		live := p.Cluster.Object(object.RefOf(obj))
+		if !runs || live == nil {
+			continue
+		}
+		if field := object.Departure(obj, live); field != nil {
+			stage.Refusals = append(stage.Refusals, fmt.Sprintf("%s is back with another %s, and a rollback would erase that; delete it first", object.RefOf(obj), field))
 		}
 	}
 	return stage, err

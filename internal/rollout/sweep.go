@@ -42,15 +42,10 @@ func (e *Executor) sweep(ctx context.Context, r *plan.Rehearsal) error {
 
 // awaitEnd waits until nothing of a pod runs, and reports whether its object is gone too.
 func (e *Executor) awaitEnd(ctx context.Context, pod *corev1.Pod) (gone bool) {
-	_ = poll(ctx, goneTimeout, func() (bool, error) { // after any failure it is not gone
-		now, err := kube.Fetch(ctx, func(ctx context.Context) (*corev1.PodList, error) {
-			return e.Client.CoreV1().Pods(pod.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + pod.Name})
-		})
-		if err != nil {
-			return false, err
-		}
-		gone = len(now.Items) == 0
-		return gone || now.Items[0].Status.Phase == corev1.PodSucceeded || now.Items[0].Status.Phase == corev1.PodFailed, nil
+	// After any failure it is not gone.
+	_ = e.awaitPods(ctx, pod.Namespace, metav1.ListOptions{FieldSelector: "metadata.name=" + pod.Name}, func(pods []corev1.Pod) bool {
+		gone = len(pods) == 0
+		return gone || pods[0].Status.Phase == corev1.PodSucceeded || pods[0].Status.Phase == corev1.PodFailed
 	})
 	return gone
 }
@@ -90,10 +85,16 @@ func (e *Executor) vanish(ctx context.Context, v plan.Vanish) error {
 }
 
 func (e *Executor) awaitGone(ctx context.Context, v plan.Vanish) error {
+	return e.awaitPods(ctx, v.Namespace, metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(v.Selector)}, func(pods []corev1.Pod) bool {
+		return !slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return strings.HasPrefix(pod.Name, v.NamePrefix) })
+	})
+}
+
+func (e *Executor) awaitPods(ctx context.Context, namespace string, which metav1.ListOptions, ended func([]corev1.Pod) bool) error {
 	return poll(ctx, goneTimeout, func() (bool, error) {
 		pods, err := kube.Fetch(ctx, func(ctx context.Context) (*corev1.PodList, error) {
-			return e.Client.CoreV1().Pods(v.Namespace).List(ctx, metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(v.Selector)})
+			return e.Client.CoreV1().Pods(namespace).List(ctx, which)
 		})
-		return err == nil && !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return strings.HasPrefix(pod.Name, v.NamePrefix) }), err
+		return err == nil && ended(pods.Items), err
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/addon/kubeproxy/schema"
 	"github.com/kubetend/kubetend/internal/addon/workload"
@@ -31,7 +33,7 @@ func (c *change) survey() fleet {
 	}
 	f := fleet{unhealthy: len(all) > 0 && !slices.ContainsFunc(all, func(r snapshot.Reading) bool { return !strings.HasPrefix(r.Fault, healthFault) })}
 	unreachable, differences := addon.AllUnreachable(all) != "", c.after.comparer(c.cluster.Snapshot)
-	var lagging []string
+	var lagging sets.Set[string]
 	if status := c.site.set.Status; status.UpdatedNumberScheduled < status.DesiredNumberScheduled {
 		lagging = c.site.template.Lagging(c.Holds, c.site.pods)
 	}
@@ -42,7 +44,7 @@ func (c *change) survey() fleet {
 			if mode := f.running.Text("mode"); !slices.Contains(f.modes, mode) {
 				f.modes = append(f.modes, mode)
 			}
-			if len(differences(reading)) > 0 || c.behind(reading) || slices.Contains(lagging, node) {
+			if len(differences(reading)) > 0 || c.behind(reading) || lagging.Has(node) {
 				f.stale = append(f.stale, node)
 			}
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/addon/vpccni/schema"
 	"github.com/kubetend/kubetend/internal/addon/workload"
@@ -93,7 +95,8 @@ func (d *draft) advise(stage *plan.Stage, intent addon.Intent, old eniConfigs) {
 	}) {
 		stage.Notes = append(stage.Notes, "only new nodes use a change of custom networking, so replace the present ones; with it on, a node holds fewer pods")
 	}
-	if nodes := except(d.configs.unserved(d.cluster.Snapshot, d.template), old.unserved(d.cluster.Snapshot, d.before)); len(nodes) > 0 {
+	unservedAlready := sets.New(old.unserved(d.cluster.Snapshot, d.before)...)
+	if nodes := slices.DeleteFunc(d.configs.unserved(d.cluster.Snapshot, d.template), unservedAlready.Has); len(nodes) > 0 {
 		stage.Needs = append(stage.Needs, plan.Need{Flag: plan.Outage, Why: fmt.Sprintf(
 			"custom networking would find no ENIConfig for %s, where new pods then get no address (add a subnet for %s)",
 			wording.Some(nodes), configName(&d.template.Spec, d.cluster.Node(nodes[0])))})
@@ -111,10 +114,6 @@ func (d *draft) advise(stage *plan.Stage, intent addon.Intent, old eniConfigs) {
 	if len(candidates(d.cluster.Snapshot)) > 1 {
 		stage.Warnings = append(stage.Warnings, "several DaemonSets run the VPC CNI, and only "+d.set.Name+" is changed")
 	}
-}
-
-func except(names, others []string) []string {
-	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(others, name) })
 }
 
 // chartValues is the part of the aws-vpc-cni chart's values that holds variables.

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/distro"
@@ -59,15 +60,16 @@ func (t Template) Check(want setting.Declared, pods []*corev1.Pod) addon.Check {
 	return check
 }
 
-// Lagging lists the nodes with a pod that lacks a held workload setting, as after a rollout that was left halfway.
-func (t Template) Lagging(holds []setting.Hold, pods []*corev1.Pod) (nodes []string) {
+// Lagging returns the nodes with a pod that lacks a held workload setting, as after a rollout that was left halfway.
+func (t Template) Lagging(holds []setting.Hold, pods []*corev1.Pod) sets.Set[string] {
+	nodes := sets.New[string]()
 	for _, hold := range holds {
 		if !Is(hold.Name) || hold.Name == Replicas || hold.Name == DisruptionBudget {
 			continue
 		}
 		for _, group := range t.Check(setting.Declared{Name: hold.Name, Value: hold.Applied}, pods).Running {
 			if group.Verdict == addon.Differs {
-				nodes = append(nodes, group.Nodes...)
+				nodes.Insert(group.Nodes...)
 			}
 		}
 	}
