@@ -15,8 +15,10 @@ import (
 )
 
 const (
-	// usualRulesLag is what a proxy gets that is not seen to sync: the default minSyncPeriod, and the sync itself.
-	usualRulesLag = 1200 * time.Millisecond
+	// deliveryLag is how long a change of endpoints gets to reach the proxies.
+	deliveryLag = 200 * time.Millisecond
+	// usualRulesLag is what a proxy gets beyond that if it is not asked: the default minSyncPeriod, and a sync.
+	usualRulesLag = 1100 * time.Millisecond
 	// rulesPatience outlasts the default syncPeriod, which no minSyncPeriod exceeds.
 	rulesPatience = 35 * time.Second
 	// firstLookTimeout keeps a node that has just gone down from holding up the result.
@@ -34,9 +36,10 @@ const (
 	syncOverdue
 )
 
-// AwaitRules returns once the proxies have written the endpoints that they know of now, and names the
-// nodes where one is still behind. Only a sync seen on every node ends it before usualRulesLag.
+// AwaitRules returns once the proxies have written the endpoints as they are now, and names the
+// nodes where one is still behind. Only an answer from every node ends it before usualRulesLag.
 func AwaitRules(ctx context.Context, client *kube.Client) (behind []string) {
+	_ = kube.Sleep(ctx, deliveryLag) // the caller looks at ctx
 	usual := time.Now().Add(usualRulesLag)
 	allSeen := false
 	if nodes, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{Limit: nodesAsked}); err == nil {
@@ -55,7 +58,7 @@ func AwaitRules(ctx context.Context, client *kube.Client) (behind []string) {
 		}
 	}
 	if !allSeen {
-		_ = kube.Sleep(ctx, time.Until(usual)) // the caller looks at ctx
+		_ = kube.Sleep(ctx, time.Until(usual))
 	}
 	return behind
 }
@@ -73,22 +76,17 @@ func awaitSync(ctx context.Context, client *kube.Client, node *corev1.Node) sync
 	look := func(ctx context.Context) (metricsPage, error) {
 		return readMetrics(ctx, tunnel.Get, defaultMetricsPort, lastSync, lastQueued, pendingEndpoints)
 	}
-	first, err := look(beginning)
-	waiting := newBacklog(first)
-	// One with nothing to do may not have heard of the change yet.
-	if err != nil || waiting.clearedBy(first) {
-		return syncUnseen
-	}
-	for time.Since(start) < rulesPatience && kube.Sleep(ctx, max(30*time.Millisecond, time.Since(start)/25)) == nil {
-		now, err := look(ctx)
-		if err != nil {
-			return syncUnseen // its pod or node has gone
-		}
+	now, err := look(beginning)
+	for waiting := newBacklog(now); err == nil; now, err = look(ctx) {
 		if waiting.clearedBy(now) {
 			return syncSeen
 		}
+		if time.Since(start) > rulesPatience {
+			return syncOverdue
+		}
+		_ = kube.Sleep(ctx, max(25*time.Millisecond, time.Since(start)/40)) // the next look fails with ctx
 	}
-	return syncOverdue
+	return syncUnseen
 }
 
 func proxyOn(ctx context.Context, client *kube.Client, node *corev1.Node) *corev1.Pod {
