@@ -113,6 +113,8 @@ type backlog struct {
 	// synced is the latest sync seen, and syncs how many have ended since the first look.
 	synced float64
 	syncs  int
+	// owed is set from a look that shows pending changes until a sync ends: one takes them as it begins.
+	owed bool
 }
 
 func newBacklog(first metricsPage) *backlog {
@@ -122,18 +124,14 @@ func newBacklog(first metricsPage) *backlog {
 // clearedBy takes each look in turn.
 func (b *backlog) clearedBy(now metricsPage) bool {
 	if synced := now.highest(lastSync); synced > b.synced {
-		b.synced = synced
-		b.syncs++
+		b.synced, b.syncs, b.owed = synced, b.syncs+1, false
 	}
+	b.owed = b.owed || now.highest(pendingEndpoints) > 0
 	for _, queued := range b.first[lastQueued].GetMetric() {
 		if now.ofFamily(lastSync, queued) < queued.GetGauge().GetValue() {
 			return false
 		}
 	}
-	if now.highest(pendingEndpoints) > 0 {
-		// The first sync may have begun before the change. A busy proxy always has newer ones pending.
-		return b.syncs >= 2
-	}
-	// A sync takes the pending changes as it begins, long before its rules are in.
-	return b.syncs >= 1 || b.first.highest(pendingEndpoints) == 0
+	// A busy proxy always has newer changes pending. Its first sync may have begun too early, its second not.
+	return !b.owed || b.syncs >= 2
 }

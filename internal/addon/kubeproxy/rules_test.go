@@ -37,8 +37,9 @@ func TestBacklogIsClearedByTheLastLookAlone(t *testing.T) {
 		"idle":                        {{10, 11, 0}},
 		"waits out its period":        {{12, 11, 2}, {12, 11, 2}, {12, 11, 0}, {12, 13, 0}},
 		"told in the midst of a sync": {{12, 13, 1}, {12, 13, 0}, {12, 14, 0}},
-		"never without news":          {{12, 11, 1}, {14, 13, 3}, {16, 15, 2}},
-		"only IPv6 has synced since":  {{3, 2, 0}, {3, 6, 0}},
+		"first seen in a sync that began too early": {{12, 11, 1}, {12, 13, 1}, {12, 13, 0}, {12, 14, 0}},
+		"never without news":                        {{12, 11, 1}, {14, 13, 3}, {16, 15, 2}},
+		"only IPv6 has synced since":                {{3, 2, 0}, {3, 6, 0}},
 	} {
 		waiting := newBacklog(looks[0].page(t))
 		for i, now := range looks {
