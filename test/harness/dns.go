@@ -5,7 +5,6 @@ package harness
 import (
 	"context"
 	"fmt"
-	"net"
 	"sync"
 	"testing"
 	"time"
@@ -32,11 +31,8 @@ func (l *Lab) Resolve(server, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer conn.Close()
-	return exchange(conn, name)
-}
-
-func exchange(conn net.Conn, name string) (string, error) {
+	// It stays open so that its port is not used again: conntrack would send that query to the same pod, alive or not.
+	l.tb.Cleanup(func() { _ = conn.Close() })
 	client := dns.Client{Timeout: lossTimeout}
 	reply, _, err := client.ExchangeWithConn(new(dns.Msg).SetQuestion(dns.Fqdn(name), dns.TypeA), &dns.Conn{Conn: conn})
 	if err != nil {
@@ -86,12 +82,7 @@ func (l *Lab) WithoutDNSOutage(tb testing.TB, do func()) {
 		for ; ctx.Err() == nil; <-ticker.C {
 			result := new(error)
 			results = append(results, result)
-			conn, err := l.Dial(context.Background(), "udp", ClusterDNS)
-			if *result = err; err == nil {
-				// It stays open so that its port is not used again: conntrack would send that query to the same pod, alive or not.
-				tb.Cleanup(func() { _ = conn.Close() })
-				queries.Go(func() { _, *result = exchange(conn, "kubernetes.default.svc.cluster.local") })
-			}
+			queries.Go(func() { _, *result = l.Resolve(ClusterDNS, "kubernetes.default.svc.cluster.local") })
 		}
 	})
 	func() {
