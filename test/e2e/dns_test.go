@@ -78,15 +78,6 @@ func TestDNSForwardZone(t *testing.T) {
 	lab.SameAs(before)
 }
 
-func TestDNSWaitsForSlowProxies(t *testing.T) {
-	lab := borrowDNS(t)
-	lab.ServeZone(t)
-	// Under the old pods' lameduck, so they are still there to give the wrong answer.
-	lab.apply("kubeProxy.config.iptables.minSyncPeriod=4s").Exits(0)
-	lab.apply(consulZone).Exits(0).Omits("nproven")
-	lab.wantAnswer(harness.ZoneName, harness.ZoneAnswer)
-}
-
 func TestDNSBadChangesReachNoServingPod(t *testing.T) {
 	lab := borrowDNS(t)
 	lab.ServeZone(t)

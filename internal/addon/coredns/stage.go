@@ -78,6 +78,9 @@ func (c *change) addSteps() error {
 	case len(plan.Transition(c.site.deployment, final)) > 0 || c.lags():
 		c.stage.Add(slices.Concat(writes, plan.Transition(c.site.deployment, final))...)
 		c.stage.Add(plan.Step{Roll: c.follow(c.expectation())})
+		if c.lags() {
+			workload.RefusePaused(&c.stage, c.site.deployment)
+		}
 	default:
 		c.stage.Add(writes...)
 	}

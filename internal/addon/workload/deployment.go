@@ -46,11 +46,16 @@ func (r Replacement) AddTo(stage *plan.Stage) {
 		plan.Transition(hold(r.Final), r.Final),
 	)...)
 	stage.Restarts = &plan.Restarts{Pods: pods, Rehearsal: rehearsed, AtOnce: unavailable, ExpectedSeconds: secondsPerWave + secondsPerSurge*((pods+perWave-1)/perWave)}
-	if r.Live.Spec.Paused {
-		stage.Refusals = append(stage.Refusals, "Deployment "+r.Live.Name+" is paused; resume it first with kubectl rollout resume")
-	}
+	RefusePaused(stage, r.Live)
 	if unavailable >= pods {
 		stage.Needs = append(stage.Needs, plan.Need{Flag: plan.Outage, Why: "no pod of Deployment " + r.Live.Name + " would serve while the new one starts; a second replica avoids that"})
+	}
+}
+
+// RefusePaused is for a stage that needs a Deployment to replace its pods.
+func RefusePaused(stage *plan.Stage, deployment *appsv1.Deployment) {
+	if deployment.Spec.Paused {
+		stage.Refusals = append(stage.Refusals, "Deployment "+deployment.Name+" is paused; resume it first with kubectl rollout resume")
 	}
 }
 
