@@ -5,6 +5,7 @@ import (
 	"time"
 
 	discoveryv1 "k8s.io/api/discovery/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
@@ -23,14 +24,14 @@ func (d *deploymentRoll) awaitTraffic(ctx context.Context) error {
 	stale := poll(ctx, slicePatience, func() (bool, error) {
 		list, err := d.Client.DiscoveryV1().EndpointSlices(d.Workload.Namespace).List(ctx, metav1.ListOptions{})
 		// Reading them is a right that no change needs, and they follow within moments.
-		return err != nil || d.followedBy(list.Items), nil
+		return apierrors.IsForbidden(err) || err == nil && d.followedBy(list.Items), nil
 	})
 	behind := d.AwaitRules(ctx, d.Client)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	if stale != nil {
-		d.doubt("the EndpointSlices have not followed the new pods of " + d.Workload.Name + "; is kube-controller-manager at work?")
+		d.doubt("the EndpointSlices were not seen to follow the new pods of " + d.Workload.Name + "; is kube-controller-manager at work?")
 	}
 	for _, node := range behind {
 		d.doubt("kube-proxy on node " + node + " is behind with its rules, and may still send to the old pods of " + d.Workload.Name + "; see its log")

@@ -208,8 +208,9 @@ func controllerOffersUnproven(lab proxyLab) {
 	if len(status.Failures) != 1 || !status.Failures[0].Unproven || lab.corefile() != stock {
 		lab.t.Fatalf("the failures are %+v, and the Corefile is:\n%s", status.Failures, lab.corefile())
 	}
-	lab.awaitChange(func() { lab.Kubectl("annotate", "coreaddons", "default", "kubetend.dev/approve="+status.Plan.ID) })
-	if failures := lab.coreAddons().Status.Failures; len(failures) > 0 || !strings.Contains(lab.corefile(), "dead.example") {
+	lab.Kubectl("annotate", "coreaddons", "default", "kubetend.dev/approve="+status.Plan.ID)
+	// The zone is stored now, and is no reason to be ready while its target is dead.
+	if failures := lab.awaitReason("NotRunning", "does not answer").Failures; len(failures) > 0 || !strings.Contains(lab.corefile(), "dead.example") {
 		lab.t.Errorf("the failures are %+v, and the Corefile is:\n%s", failures, lab.corefile())
 	}
 }
