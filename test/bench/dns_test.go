@@ -34,30 +34,37 @@ func BenchmarkForwardZone(b *testing.B) {
 			return nil
 		})
 	}
-	seconds := func(change func()) float64 {
+	// A reset ends on a kubelet's beat of one second, so the runs start at even steps of that beat.
+	begin := func(run int) time.Time {
 		lab.Script("reset")
-		start := time.Now()
-		change()
-		defer everyPodAnswers()
-		return time.Since(start).Seconds()
+		lab.AwaitDNS(b)
+		time.Sleep(time.Duration(run) * time.Second / runs)
+		return time.Now()
 	}
 	var withKubetend, withRestart, withReload []float64
 	for b.Loop() {
-		for range runs {
-			withKubetend = append(withKubetend, seconds(func() {
-				lab.Kubetend("apply", "--yes", "--set", `coreDNS.forwardZones=[{zone: consul, to: ["`+harness.ZoneServer+`"]}]`).Exits(0)
-			}))
-			withRestart = append(withRestart, seconds(func() {
-				edit()
-				lab.Kubectl("rollout", "restart", "deployment/coredns")
-				lab.Kubectl("rollout", "status", "deployment/coredns")
-			}))
+		for run := range runs {
+			start := begin(run)
+			lab.Kubetend("apply", "--yes", "--set", `coreDNS.forwardZones=[{zone: consul, to: ["`+harness.ZoneServer+`"]}]`).Exits(0)
+			withKubetend = append(withKubetend, time.Since(start).Seconds())
+			// Often enough to meet any old pod that is still behind the Service.
+			for range 20 {
+				if answer, err := lab.Resolve(harness.ClusterDNS, harness.ZoneName); answer != harness.ZoneAnswer {
+					b.Fatalf("apply returned before the Service answered for the zone: %v", err)
+				}
+			}
+
+			start = begin(run)
+			edit()
+			lab.Kubectl("rollout", "restart", "deployment/coredns")
+			lab.Kubectl("rollout", "status", "deployment/coredns")
+			withRestart = append(withRestart, time.Since(start).Seconds())
 		}
-		for range runs {
-			withReload = append(withReload, seconds(func() {
-				edit()
-				everyPodAnswers()
-			}))
+		for run := range runs {
+			start := begin(run)
+			edit()
+			everyPodAnswers()
+			withReload = append(withReload, time.Since(start).Seconds())
 		}
 	}
 	b.Logf("seconds: kubetend %.1f, restart %.1f, reload %.1f", withKubetend, withRestart, withReload)
