@@ -53,12 +53,14 @@ func BenchmarkForwardZone(b *testing.B) {
 					b.Fatalf("apply returned before the Service answered for the zone: %v", err)
 				}
 			}
+			everyPodAnswers()
 
 			start = begin(run)
 			edit()
 			lab.Kubectl("rollout", "restart", "deployment/coredns")
 			lab.Kubectl("rollout", "status", "deployment/coredns")
 			withRestart = append(withRestart, time.Since(start).Seconds())
+			everyPodAnswers()
 		}
 		for run := range runs {
 			start := begin(run)
