@@ -62,10 +62,10 @@ func (c *change) addSteps() error {
 	if c.replicas != ptr.Deref(final.Spec.Replicas, 1) {
 		final.Spec.Replicas = &c.replicas
 	}
-	writes := c.configMapSteps()
+	writes, update, lags := c.configMapSteps(), plan.Transition(c.site.deployment, final), c.lags()
 	switch {
 	case idle:
-		c.stage.Add(slices.Concat(writes, plan.Transition(c.site.deployment, final))...)
+		c.stage.Add(slices.Concat(writes, update)...)
 		c.stage.Notes = append(c.stage.Notes, "no CoreDNS pod runs yet")
 	case restart:
 		if err := c.rehearse(c.cluster.Snapshot); err != nil {
@@ -75,10 +75,10 @@ func (c *change) addSteps() error {
 			Live: c.site.deployment, Final: final, Writes: writes, Roll: c.follow(c.expectation()), Back: c.follow(replacing(c.before, c.after)),
 			Limit: c.MaxUnavailable(), OwnerLeads: c.owner.Route == plan.Overlay,
 		}.AddTo(&c.stage)
-	case len(plan.Transition(c.site.deployment, final)) > 0 || c.lags():
-		c.stage.Add(slices.Concat(writes, plan.Transition(c.site.deployment, final))...)
+	case len(update) > 0 || lags:
+		c.stage.Add(slices.Concat(writes, update)...)
 		c.stage.Add(plan.Step{Roll: c.follow(c.expectation())})
-		if c.lags() {
+		if lags {
 			workload.RefusePaused(&c.stage, c.site.deployment)
 		}
 	default:
