@@ -48,6 +48,7 @@ linters:
             - {pkg: github.com/kubetend/kubetend/internal/addon/kubelet, desc: "reach an add-on through its addon.Addon"}
             - {pkg: github.com/kubetend/kubetend/internal/addon/kubeproxy, desc: "reach an add-on through its addon.Addon"}
             - {pkg: github.com/kubetend/kubetend/internal/addon/monitoring, desc: "reach an add-on through its addon.Addon"}
+            - {pkg: github.com/kubetend/kubetend/internal/addon/nodecache, desc: "reach an add-on through its addon.Addon"}
             - {pkg: github.com/kubetend/kubetend/internal/addon/vpccni, desc: "reach an add-on through its addon.Addon"}
         below-the-engine:
           files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/controller/**", "!$test"]

@@ -38,6 +38,9 @@ type Addon struct {
 	Leftover func(*snapshot.Snapshot) *Finding
 	// Workload is set for an add-on that runs as pods.
 	Workload *Workload
+	// Derived is set for an add-on that has no section of its own: its settings follow from the section that Field
+	// names, which is an earlier add-on's. kubetend never installs or removes it.
+	Derived bool
 }
 
 // Find returns where the add-on is installed. The result is empty for an add-on that does not run as pods.
@@ -52,6 +55,12 @@ func (a Addon) Find(cluster Cluster) Installation {
 func (a Addon) Missing(cluster Cluster) bool {
 	found := a.Find(cluster)
 	return a.Workload != nil && len(found.Roots) == 0 && found.Elsewhere == ""
+}
+
+// LeftOut reports whether a derived add-on has no part in a declaration, because it does not run or because the
+// add-on that it follows is declared Absent.
+func (a Addon) LeftOut(cluster Cluster, spec v1alpha1.Spec) bool {
+	return a.Derived && (a.Missing(cluster) || a.sectionLifecycle(spec).State == v1alpha1.Absent)
 }
 
 // Report is Inspect, for an add-on that may have none.

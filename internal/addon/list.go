@@ -25,7 +25,7 @@ func (l List) NamedIn(spec v1alpha1.Spec) List {
 
 // Workloads returns those that can be removed, installed, exported and handed to Helm.
 func (l List) Workloads() List {
-	return l.Where(func(a Addon) bool { return a.Workload != nil })
+	return l.Where(func(a Addon) bool { return a.Workload != nil && !a.Derived })
 }
 
 // Serving returns those that carry some kinds of traffic.
@@ -53,8 +53,10 @@ func (l List) Workload(name string) (Addon, error) {
 // Names returns their names in commands.
 func (l List) Names() []string { return l.each(func(a Addon) string { return a.Name }) }
 
-// Fields returns their keys below spec.
-func (l List) Fields() []string { return l.each(func(a Addon) string { return a.Field }) }
+// Fields returns their keys below spec, each once.
+func (l List) Fields() []string {
+	return slices.Compact(l.each(func(a Addon) string { return a.Field }))
+}
 
 // Namespaces returns their namespaces, each once.
 func (l List) Namespaces() []string {

@@ -23,8 +23,16 @@ func (a Addon) Named(spec v1alpha1.Spec) bool { return !a.section(&spec).IsNil()
 // Carry copies the add-on's part of one declaration into another.
 func (a Addon) Carry(from v1alpha1.Spec, to *v1alpha1.Spec) { a.section(to).Set(a.section(&from)) }
 
-// Lifecycle returns the add-on's declared state and version. Both are empty for an add-on that does not run as pods.
-func (a Addon) Lifecycle(spec v1alpha1.Spec) (lifecycle v1alpha1.Lifecycle) {
+// Lifecycle returns the add-on's declared state and version. Both are empty for an add-on that does not run as pods,
+// or is derived.
+func (a Addon) Lifecycle(spec v1alpha1.Spec) v1alpha1.Lifecycle {
+	if a.Derived {
+		return v1alpha1.Lifecycle{}
+	}
+	return a.sectionLifecycle(spec)
+}
+
+func (a Addon) sectionLifecycle(spec v1alpha1.Spec) (lifecycle v1alpha1.Lifecycle) {
 	if a.Workload != nil && a.Named(spec) {
 		reflect.ValueOf(&lifecycle).Elem().Set(a.section(&spec).Elem().FieldByName("Lifecycle"))
 	}

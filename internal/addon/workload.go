@@ -64,11 +64,13 @@ type Installation struct {
 type Traffic struct {
 	Kind traffic.Kind
 
-	// Proxies and AwaitRules belong to the kind Rules. step.Processes describes the latter.
+	// Mode, Proxies and AwaitRules belong to the kind Rules. Mode returns "" if the proxy's mode is not known.
+	// step.Processes describes AwaitRules.
+	Mode       func(Cluster) string
 	Proxies    func(Cluster) Proxies
 	AwaitRules func(ctx context.Context, client *kube.Client, lag time.Duration, everyNode bool) (behind []string)
 
-	// The rest belongs to the kind Names.
+	// The rest belongs to the kind Names, and Questions also to the kind Cache.
 
 	// Probe returns what probe pods are made from. It has no image where the add-on is not there.
 	Probe func(Cluster) traffic.Probe

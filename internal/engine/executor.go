@@ -43,8 +43,8 @@ func (w *writer) newExecutor(ctx context.Context, revision *journal.Revision) (*
 type processes struct{ client *kube.Client }
 
 func (p processes) Prove(ctx context.Context, pod *corev1.Pod, proof step.Proof) (probe.Evidence, error) {
-	a, known := builtin.Addons().Workloads().Get(proof.Addon)
-	if !known {
+	a, known := builtin.Addons().Get(proof.Addon)
+	if !known || a.Workload == nil {
 		return probe.Evidence{}, probe.Disprove("this kubetend does not know the add-on %s; upgrade kubetend", proof.Addon)
 	}
 	return a.Workload.Prove(ctx, p.client, pod, proof)

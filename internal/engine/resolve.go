@@ -15,7 +15,7 @@ func (e *Engine) Resolve(ctx context.Context, name string) (*addon.Resolution, e
 	if err := e.connect(ctx); err != nil {
 		return nil, err
 	}
-	servers := slices.DeleteFunc(builtin.Addons(), func(a addon.Addon) bool { return a.Serves() != traffic.Names })
+	servers := slices.DeleteFunc(builtin.Addons(), func(a addon.Addon) bool { return a.Serves() != traffic.Names && a.Serves() != traffic.Cache })
 	cluster, err := e.observer().Observe(ctx, servers, v1alpha1.Spec{}, nil)
 	if err != nil {
 		return nil, err

@@ -68,6 +68,9 @@ func (e *Engine) VerifyNew(ctx context.Context, request Request) (*Verification,
 		return nil, err
 	}
 	for _, a := range wanted {
+		if a.LeftOut(cluster, spec) {
+			continue
+		}
 		if state := a.Lifecycle(spec).State; state != "" {
 			v.add(a, checkState(a, cluster, state))
 			if state == v1alpha1.Absent || a.Missing(cluster) {

@@ -103,12 +103,17 @@ func (p *planner) planChecksOf(stage *plan.Stage, probe traffic.Probe) {
 		stage.Restarts.ExpectedSeconds += int(checks.Soak.Seconds())
 	}
 	checks.Lag, checks.NextLag = p.lags()
-	if checks.Kind == traffic.Names {
+	switch checks.Kind {
+	case traffic.Cache:
+		p.planCacheChecks(a, stage, checks)
+		checks.Nodes = sampleOfWaves(cluster, effects.Rolls, checks)
+	case traffic.Names:
+		checks.Cached = p.cacheState()
 		checks.Questions = a.Workload.Traffic.Questions(cluster, *stage, r.After.Holds[a.Name], r.Changes[a.Name])
 		checks.Exclusive = a.Workload.Traffic.Exclusive(cluster, *stage)
 		checks.Mended = len(r.Traffic) > 0 || len(step.EffectsOf(r.Steps...).Created("Service")) > 0 || r.Kind == journal.Adopt
 		checks.Nodes = sampleForNames(cluster)
-	} else {
+	default:
 		checks.Nodes = sampleOfWaves(cluster, effects.Rolls, checks)
 		checks.Mended = checks.Lag >= checks.Timeout || len(checks.Nodes) > 0 && p.isBroken(a, effects.Rolls, checks.Nodes[0].Name)
 	}

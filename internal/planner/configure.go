@@ -38,6 +38,9 @@ func (p *planner) configure(a addon.Addon, present bool) (err error) {
 			c.Stage.Native = &plan.Hint{Why: "kubetend has removed " + a.Name, Where: "once it is back: " + bringBack(a)}
 		}
 	}
+	if a.Derived && len(c.Stage.Settings) == 0 && !c.Stage.HasSteps() {
+		return nil
+	}
 	return p.finish(c)
 }
 

@@ -92,7 +92,7 @@ func (p *planner) converge(spec v1alpha1.Spec) error {
 	for _, a := range p.Named {
 		var err error
 		switch state := a.Lifecycle(spec).State; {
-		case state == v1alpha1.Absent:
+		case state == v1alpha1.Absent || a.LeftOut(p.Cluster, spec):
 		case state == v1alpha1.Present && a.Missing(p.Cluster):
 			err = p.install(a)
 		default:

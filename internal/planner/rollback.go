@@ -98,7 +98,7 @@ func (r Rollback) plan(p *planner) error {
 		var err error
 		if operation, operated := r.operations[a.Name]; operated {
 			err = p.reverse(a, operation)
-		} else {
+		} else if !a.LeftOut(p.Cluster, v1alpha1.Spec{}) {
 			err = p.revert(a, r)
 		}
 		if err != nil {

@@ -16,7 +16,7 @@ import (
 // Admit returns an Inconclusive if missing permissions, a quota or an admission rule would stop the plan's probes
 // from running. It changes nothing.
 func Admit(ctx context.Context, client *kube.Client, p *Plan) error {
-	needsService := p.Kind != Names || slices.ContainsFunc(p.Nodes, p.needsFront)
+	needsService := p.Kind == Rules || p.Kind == Addresses || slices.ContainsFunc(p.Nodes, p.needsFront)
 	needed := []kube.Permission{{Verb: "create", Resource: "pods", Subresource: "portforward", Namespace: namespace}}
 	for _, verb := range []string{"get", "list", "watch", "create", "delete"} {
 		needed = append(needed, kube.Permission{Verb: verb, Resource: "pods", Namespace: namespace})

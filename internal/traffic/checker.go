@@ -138,7 +138,7 @@ func (c *Checker) Ready(ctx context.Context) error {
 	c.baselines[canary] = begun
 	// If the existing DNS Service works but the probes' new Service does not, and the change is not expected to
 	// repair the proxy, then something is blocking traffic between the probes.
-	if !served(b.results[canary], PathService) && served(b.results[canary], PathClusterDNS) && !c.plan.Mended {
+	if c.plan.Kind != Cache && !served(b.results[canary], PathService) && served(b.results[canary], PathClusterDNS) && !c.plan.Mended {
 		apart := inconclusive("the probes do not reach each other, so nothing would show that Services still work; admit traffic between the pods labelled %s", object.Temporary)
 		if err := c.unproven(ctx, apart); err != nil {
 			return err

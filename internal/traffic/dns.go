@@ -7,9 +7,11 @@ import (
 	"net"
 	"slices"
 	"strconv"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/kubetend/kubetend/internal/kube"
 	"github.com/kubetend/kubetend/internal/plan/risk"
 	"github.com/kubetend/kubetend/internal/program/task"
 	"github.com/kubetend/kubetend/internal/text/wording"
@@ -28,6 +30,7 @@ const (
 func (q Questions) unchanged() Questions {
 	q.Hosts = slices.DeleteFunc(slices.Clone(q.Hosts), func(h Host) bool { return h.Changed })
 	q.Zones = slices.DeleteFunc(slices.Clone(q.Zones), func(z Zone) bool { return z.Changed })
+	q.Aliases = slices.DeleteFunc(slices.Clone(q.Aliases), func(a Alias) bool { return a.Changed })
 	return q
 }
 
@@ -233,6 +236,9 @@ func (c *Checker) declaredToo(wanted func(Result) Grade) func(Result) Grade {
 	for _, host := range q.Hosts {
 		required[host.subject()] = host.Changed
 	}
+	for _, alias := range q.Aliases {
+		required[alias.subject()] = alias.Changed
+	}
 	zones := map[string]bool{}
 	for _, zone := range q.Zones {
 		zones[zone.Setting] = zone.Changed
@@ -285,11 +291,7 @@ func (c *Checker) AfterAll(ctx context.Context) (paths []Path, err error) {
 	switch {
 	case c == nil || c.off:
 	case c.plan.Kind == Names:
-		wanted := func(node string) func(Result) Grade { return c.declaredToo(c.wanted(node)) }
-		if paths, err = c.throughService(ctx, c.plan.Questions, wanted); errors.As(err, new(*Inconclusive)) && c.anyGone(ctx, c.clients...) {
-			c.clients = nil
-			paths, err = c.throughService(ctx, c.plan.Questions, wanted)
-		}
+		paths, err = c.namesAfter(ctx)
 	default:
 		s, _ := c.finish(c.plan.Nodes[0].Name)
 		paths, err = c.checkNode(ctx, 0, s, false)
@@ -298,6 +300,26 @@ func (c *Checker) AfterAll(ctx context.Context) (paths []Path, err error) {
 		return nil, c.unproven(ctx, err)
 	}
 	return paths, nil
+}
+
+func (c *Checker) namesAfter(ctx context.Context) ([]Path, error) {
+	q, wanted := c.plan.Questions, func(node string) func(Result) Grade { return c.declaredToo(c.wanted(node)) }
+	if c.plan.Cached == CacheLags {
+		q, wanted = q.unchanged(), c.wanted
+	}
+	paths, err := c.throughService(ctx, q, wanted)
+	if errors.As(err, new(*Inconclusive)) && c.anyGone(ctx, c.clients...) {
+		c.clients = nil
+		paths, err = c.throughService(ctx, q, wanted)
+	}
+	// A node's cache gives a name's old answer until that expires.
+	for start := time.Now(); c.plan.Cached == CachePasses && time.Since(start) < c.plan.Timeout; {
+		if loss, lost := errors.AsType[*Loss](err); !lost || loss.Path != PathDeclared || kube.Sleep(ctx, soakPause) != nil {
+			break
+		}
+		paths, err = c.throughService(ctx, q, wanted)
+	}
+	return paths, err
 }
 
 func (c *Checker) throughService(ctx context.Context, q Questions, wantedOn func(node string) func(Result) Grade) ([]Path, error) {

@@ -69,6 +69,9 @@ func (n *nameChecks) all(q Questions) []*check {
 	for _, host := range q.Hosts {
 		n.add(check{path: PathDeclared, subject: host.subject(), judge: resolvesTo(host.Name, host.IP), passes: Expected})
 	}
+	for _, alias := range q.Aliases {
+		n.add(check{path: PathDeclared, subject: alias.subject(), judge: resolvesLike(alias.Name, alias.Target), passes: Expected, outside: true})
+	}
 	for _, zone := range q.Zones {
 		if zone.Name != "." {
 			n.add(check{path: PathDeclared, subject: zone.Setting, judge: answersZone(zone.Name), passes: Answered, outside: true})
@@ -78,6 +81,8 @@ func (n *nameChecks) all(q Questions) []*check {
 }
 
 func (h Host) subject() string { return h.Name + " at " + h.IP }
+
+func (a Alias) subject() string { return a.Name + " as " + a.Target }
 
 func (n *nameChecks) resolve(names []string) []*check {
 	for _, name := range names {
@@ -192,6 +197,22 @@ func resolves(name string) judge {
 			}
 		}
 		return Nothing, describe(reply, name), nil
+	}
+}
+
+// resolvesLike requires that a name has an address if target has one. A rewrite may lead to a Service that does not
+// exist yet, or be meant to hide a name.
+func resolvesLike(name, target string) judge {
+	return func(ask asker) (Grade, string, error) {
+		grade, _, err := resolves(target)(ask)
+		if err != nil && !errors.Is(err, probe.ErrNoReply) && !errors.Is(err, errServerFailure) {
+			return Nothing, "", err
+		}
+		if grade < Expected {
+			return Expected, "", nil
+		}
+		grade, detail, err := resolves(name)(ask)
+		return grade, detail + ", though " + target + " resolves", err
 	}
 }
 

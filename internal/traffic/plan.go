@@ -23,6 +23,8 @@ const (
 	Addresses Kind = "addresses"
 	// Names is for the cluster's DNS.
 	Names Kind = "names"
+	// Cache is for a resolver on each node, which pods ask before the cluster's DNS.
+	Cache Kind = "cache"
 )
 
 // Plan says how the change of one add-on is checked. The journal stores it.
@@ -45,6 +47,8 @@ type Plan struct {
 	Exclusive bool `json:"exclusive,omitempty"`
 	// Mended is set if the revision may repair a path that fails before the change.
 	Mended bool `json:"mended,omitempty"`
+	// Cached belongs to the kind Names.
+	Cached Cached `json:"cached,omitempty"`
 
 	Questions Questions `json:"questions"`
 	Closes    []Closure `json:"closes,omitempty"`
@@ -67,6 +71,18 @@ type Plan struct {
 	// Rehearsed has the grades that the rehearsal pod got for the zones that change.
 	Rehearsed Grades `json:"rehearsed,omitempty"`
 }
+
+// Cached says how a cache on the nodes bears on a change of the cluster's DNS.
+type Cached string
+
+// The cases.
+const (
+	NotCached Cached = ""
+	// CachePasses means that it asks the cluster's DNS for the changed names, once its earlier answers have expired.
+	CachePasses Cached = "passes"
+	// CacheLags means that it may not ask for them yet, so only the rehearsal pod is asked.
+	CacheLags Cached = "lags"
+)
 
 // Outage is how much of what worked may stop working.
 type Outage int
@@ -109,7 +125,11 @@ type Questions struct {
 	Outside string   `json:"outside,omitempty"`
 	Hosts   []Host   `json:"hosts,omitempty"`
 	Zones   []Zone   `json:"zones,omitempty"`
+	Aliases []Alias  `json:"aliases,omitempty"`
 	Resolve []string `json:"resolve,omitempty"`
+	// Cache is the address that only a node's cache has, if there is one. Behind is where it reaches the cluster's DNS.
+	Cache  string `json:"cache,omitempty"`
+	Behind string `json:"behind,omitempty"`
 	// Servers are the CoreDNS pods before the change.
 	Servers []Server `json:"servers,omitempty"`
 	// Port is the port on which the CoreDNS pods listen after the change.
@@ -130,6 +150,13 @@ type Server struct {
 type Host struct {
 	Name    string `json:"name"`
 	IP      string `json:"ip"`
+	Changed bool   `json:"changed,omitempty"`
+}
+
+// Alias is a declared name that is rewritten to Target.
+type Alias struct {
+	Name    string `json:"name"`
+	Target  string `json:"target"`
 	Changed bool   `json:"changed,omitempty"`
 }
 

@@ -20,6 +20,9 @@ func (p *Plan) patience(lag, more time.Duration) time.Duration {
 }
 
 func (c *Checker) measureNode(ctx context.Context, node Node, services []Service) (*baseline, error) {
+	if c.plan.Kind == Cache {
+		return c.measureCache(ctx, node.Name, services)
+	}
 	s, err := c.startNodeProbes(ctx, c.plan, node)
 	if err != nil {
 		return nil, err
@@ -94,7 +97,7 @@ func (c *Checker) Before(ctx context.Context, node string) error {
 // that the new process does not have to write its rules twice. The canary's Service is renewed only once its new
 // process runs, to show that the process also follows later changes.
 func (c *Checker) Stopped(ctx context.Context, node string) {
-	if c.place(node) <= 0 {
+	if c.place(node) <= 0 || c.plan.Kind == Cache {
 		return
 	}
 	c.mu.Lock()
@@ -153,6 +156,9 @@ func (c *Checker) After(ctx context.Context, node string) ([]Path, error) {
 // start new ones.
 func (c *Checker) checkNode(ctx context.Context, i int, s *nodeProbes, soak bool) (paths []Path, err error) {
 	node := c.plan.Nodes[i]
+	if c.plan.Kind == Cache {
+		return c.checkCache(ctx, node.Name, c.plan.Questions, soak)
+	}
 	defer func() { s.close(ctx) }()
 	switch {
 	case s == nil || c.plan.Kind == Addresses:
@@ -195,14 +201,21 @@ func (c *Checker) checkRestoredNodes(ctx context.Context) (paths []Path, err err
 		measured = slices.Delete(measured, 1, len(measured)-1)
 	}
 	for _, node := range measured {
-		s, err := c.startNodeProbes(ctx, c.plan, node)
-		if err == nil {
-			paths, err = c.judgeNode(ctx, s, c.plan.Lag)
-			s.close(ctx)
-		}
-		if err != nil {
+		if paths, err = c.checkRestoredNode(ctx, node); err != nil {
 			return nil, err
 		}
 	}
 	return paths, nil
+}
+
+func (c *Checker) checkRestoredNode(ctx context.Context, node Node) ([]Path, error) {
+	if c.plan.Kind == Cache {
+		return c.checkCache(ctx, node.Name, c.plan.Questions.undeclared(), false)
+	}
+	s, err := c.startNodeProbes(ctx, c.plan, node)
+	if err != nil {
+		return nil, err
+	}
+	defer s.close(ctx)
+	return c.judgeNode(ctx, s, c.plan.Lag)
 }

@@ -8,15 +8,13 @@ import (
 	"github.com/kubetend/kubetend/internal/addon/kubelet"
 	"github.com/kubetend/kubetend/internal/addon/kubeproxy"
 	"github.com/kubetend/kubetend/internal/addon/monitoring"
+	"github.com/kubetend/kubetend/internal/addon/nodecache"
 	"github.com/kubetend/kubetend/internal/addon/vpccni"
 )
 
 // Addons returns them in the order that they are changed: each comes after those that it needs.
 func Addons() addon.List {
-	workloads := addon.List{
-		kubeproxy.Addon(),
-		vpccni.Addon(),
-		coredns.Addon(),
-	}
-	return append(workloads, kubelet.Addon(), monitoring.Addon(workloads), awsauth.Addon())
+	proxy := kubeproxy.Addon()
+	workloads := addon.List{proxy, vpccni.Addon(), coredns.Addon()}
+	return append(workloads, nodecache.Addon(coredns.Served, proxy), kubelet.Addon(), monitoring.Addon(workloads), awsauth.Addon())
 }

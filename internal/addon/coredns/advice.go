@@ -59,7 +59,6 @@ func (c *change) advise() {
 			c.warn("the block for %s stays, since it holds others' lines, and answers nothing without its forward", k.Server)
 		}
 	}
-	c.adviseOnCache()
 	c.stage.Lasts = c.lifetime()
 }
 

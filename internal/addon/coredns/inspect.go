@@ -56,7 +56,7 @@ func inspectAddon(c addon.Cluster, _ int) (addon.Report, bool) {
 			report.Location += ", importing ConfigMap " + source.ConfigMap
 		}
 		d.findFaults(&report)
-		d.findCacheFaults(&report)
+		d.findBypassed(&report)
 	}
 	return report, true
 }

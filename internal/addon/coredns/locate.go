@@ -1,6 +1,7 @@
 package coredns
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -75,7 +76,7 @@ func locate(c addon.Cluster) *layout {
 	}
 	s.pods = c.PodsOf(s.deployment.Spec.Selector)
 	s.findDependents(c)
-	s.main = s.template.Absolute(confFlag(s.template.Container()))
+	s.main = s.template.Absolute(cmp.Or(workload.Flag(s.template.Container(), "conf"), "Corefile"))
 	var inConfigMap bool
 	s.source, inConfigMap = s.template.SourceOf(c.Snapshot, s.main)
 	if inConfigMap {
@@ -100,10 +101,9 @@ func (s *layout) findDependents(c addon.Cluster) {
 	}
 	for _, deployment := range c.Deployments {
 		for _, container := range deployment.Spec.Template.Spec.Containers {
-			words := slices.Concat(container.Command, container.Args)
 			scaledAway := deployment.Spec.Replicas != nil && *deployment.Spec.Replicas == 0
-			if strings.EqualFold(flagValue(words, "target"), "deployment/"+s.deployment.Name) && !scaledAway {
-				s.autoscaler, s.autoscalerDeployment = flagValue(words, "configmap"), deployment
+			if strings.EqualFold(workload.Flag(&container, "target"), "deployment/"+s.deployment.Name) && !scaledAway {
+				s.autoscaler, s.autoscalerDeployment = workload.Flag(&container, "configmap"), deployment
 			}
 		}
 	}
@@ -113,33 +113,11 @@ func templateOf(pod *corev1.PodTemplateSpec) (workload.Template, bool) {
 	for _, container := range pod.Spec.Containers {
 		image := workload.ImageName(container.Image)
 		named := container.Name == Name || strings.Contains(image, Name) && !strings.Contains(image, "autoscaler")
-		if named && flagValue(slices.Concat(container.Command, container.Args), "target") == "" {
+		if named && workload.Flag(&container, "target") == "" {
 			return workload.Template{PodTemplateSpec: pod, ContainerName: container.Name}, true
 		}
 	}
 	return workload.Template{}, false
-}
-
-func confFlag(container *corev1.Container) string {
-	if path := flagValue(slices.Concat(container.Command, container.Args), "conf"); path != "" {
-		return path
-	}
-	return "Corefile"
-}
-
-// flagValue reads a flag as Go's flag package does: one or two dashes, with "=" or as the next word.
-func flagValue(words []string, name string) (value string) {
-	for i, word := range words {
-		flag, attached, hasValue := strings.Cut(word, "=")
-		switch {
-		case flag != "-"+name && flag != "--"+name:
-		case hasValue:
-			value = attached
-		case i+1 < len(words):
-			value = words[i+1]
-		}
-	}
-	return value
 }
 
 func (s *layout) location() string {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/addon/coredns/config"
 	"github.com/kubetend/kubetend/internal/addon/workload"
 	"github.com/kubetend/kubetend/internal/cluster/snapshot"
 	"github.com/kubetend/kubetend/internal/kube"
@@ -50,12 +51,6 @@ func observe(ctx context.Context, client *kube.Client, c addon.Cluster, specs []
 	if err := c.FetchConfigMaps(ctx, client, names...); err != nil {
 		return err
 	}
-	// A user who may not read the cache's ConfigMap only gets vaguer advice.
-	if set, cache := cacheSet(c); set != nil {
-		if err := c.FetchConfigMaps(ctx, client, cache.ConfigMaps()...); err != nil && !apierrors.IsForbidden(err) {
-			return err
-		}
-	}
 	askPods(ctx, client, c, specs[0].CoreDNS) // first, as that takes longest
 	var group errgroup.Group
 	group.Go(func() error { return fetchServices(ctx, client, c) })
@@ -90,7 +85,7 @@ func askPods(ctx context.Context, client *kube.Client, c addon.Cluster, spec *v1
 			expect.Outside = outsideNames[0]
 		}
 		if q, ok := questionFor(want.Name, expect.Port); ok && want.Value != nil && object.Equal(stored.Value, want.Value) {
-			_, q.Targets = forwarding(want.Name, want.Value)
+			_, q.Targets = config.Forwarding(want)
 			q.Metrics = metricsPort
 			expect.Questions = append(expect.Questions, q)
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/addon/coredns/routing"
+	"github.com/kubetend/kubetend/internal/addon/nodecache"
 	"github.com/kubetend/kubetend/internal/text/redact"
 )
 
@@ -21,12 +22,12 @@ func resolve(c addon.Cluster, name string) (addon.Resolution, error) {
 	if d.before == nil {
 		return resolution, fmt.Errorf("there is no Corefile to follow: %s; kubetend doctor shows what pods get", d.layout.why)
 	}
-	if cache := findCache(c, d.layout); cache != nil && cache.unread != "" {
-		resolution.Notes = append(resolution.Notes, "NodeLocal DNSCache comes first, but "+cache.unread)
+	if cache := nodecache.Find(c); cache != nil && cache.Unread != "" {
+		resolution.Notes = append(resolution.Notes, nodecache.Title+" comes first, but "+cache.Unread)
 	} else if cache != nil {
-		trace := cache.routes.Trace(q)
-		resolution.Servers = append(resolution.Servers, resolverOf(cacheName, cache.location(), trace))
-		if !cache.reachesCoreDNS(trace) {
+		trace := cache.Trace(q)
+		resolution.Servers = append(resolution.Servers, resolverOf(nodecache.Title, cache.Location(), trace))
+		if !cache.ReachesCoreDNS(trace) {
 			resolution.Notes = append(resolution.Notes, "pods that use the cache never ask CoreDNS for this name")
 			return resolution, nil
 		}

@@ -15,11 +15,11 @@ import (
 
 	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/addon/coredns/config"
+	"github.com/kubetend/kubetend/internal/addon/coredns/routing"
 	"github.com/kubetend/kubetend/internal/addon/workload"
 	"github.com/kubetend/kubetend/internal/kube/object"
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/setting"
-	parser "github.com/kubetend/kubetend/internal/text/corefile"
 	"github.com/kubetend/kubetend/internal/traffic"
 )
 
@@ -116,22 +116,34 @@ func questionsOf(c addon.Cluster, stage plan.Stage, holds []setting.Hold, change
 	changing := setting.Changed(changes)
 	for _, hold := range holds {
 		changed := changing[hold.Name] || changing[hold.Name+"."+config.KindOptions]
-		if changed && d.before != nil {
-			addAltered(&q, d.before, hold)
+		if d.before != nil {
+			addRouted(&q, d.before, hold, changed)
 		}
 		if asked, ok := questionFor(hold.Name, q.Port); ok && asked.IP != "" && hold.Applied != nil {
 			q.Hosts = append(q.Hosts, traffic.Host{Name: asked.Name, IP: asked.IP, Changed: changed})
-		} else if zone, targets := forwarding(hold.Name, hold.Applied); len(targets) > 0 {
+		} else if zone, targets := config.Forwarding(config.Setting{Name: hold.Name, Value: hold.Applied}); len(targets) > 0 {
 			q.Zones = append(q.Zones, traffic.Zone{Setting: hold.Name, Name: zone, Targets: targets, Changed: changed})
 		}
 	}
 	return q
 }
 
-// addAltered adds the hosts and zones whose route a declared block or Corefile alters.
-func addAltered(q *traffic.Questions, before *config.Expanded, hold setting.Hold) {
+// addRouted adds a setting's rewritten names, and the hosts and zones whose route a changed block or Corefile alters.
+func addRouted(q *traffic.Questions, before *config.Expanded, hold setting.Hold, changed bool) {
+	k := config.ParseName(hold.Name)
+	whole := k.Kind == config.KindServer || k.Kind == config.KindFile
+	if !whole && k.Plugin != "rewrite" {
+		return
+	}
 	routes := before.RoutesOf(config.Setting{Name: hold.Name, Value: hold.Applied})
 	if routes == nil {
+		return
+	}
+	for _, alias := range routes.Aliases() {
+		was := before.Routes().Trace(routing.QueryFor(alias.Name)).End().Query
+		q.Aliases = append(q.Aliases, traffic.Alias{Name: alias.Name, Target: alias.Target, Changed: changed && was != routing.QueryFor(alias.Target)})
+	}
+	if !whole || !changed {
 		return
 	}
 	for _, to := range routes.Altered(before.Routes()) {
@@ -141,29 +153,6 @@ func addAltered(q *traffic.Questions, before *config.Expanded, hold setting.Hold
 			q.Hosts = append(q.Hosts, traffic.Host{Name: to.Name, IP: to.To[0], Changed: true})
 		}
 	}
-}
-
-// forwarding returns the zone that a setting forwards, and where to. It has no targets for any other setting.
-func forwarding(name string, value json.RawMessage) (zone string, targets []string) {
-	k := config.ParseName(name)
-	var line string
-	switch {
-	case k.Kind == config.KindZone || k.Kind == config.KindUpstreams:
-		_ = json.Unmarshal(value, &targets) // an absent value has none
-		return k.Zone(), targets
-	case k.Kind != config.KindPlugin || k.Plugin != "forward" || json.Unmarshal(value, &line) != nil:
-		return "", nil
-	}
-	arguments, options, _ := strings.Cut(line, "{")
-	words := strings.Fields(arguments)
-	// With except, the name that would be asked for may not be one that is forwarded.
-	if len(words) < 2 || strings.Contains(options, "except") {
-		return "", nil
-	}
-	if zone = parser.ParseAddress(words[0]).Zone; zone == "." {
-		zone = k.Zone()
-	}
-	return zone, words[1:]
 }
 
 // front returns a Service that leads to the pods as the DNS Service does, or nil if there is none.

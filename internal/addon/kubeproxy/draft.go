@@ -216,3 +216,16 @@ func declaredConfig(declared []setting.Declared) schema.Config {
 	}
 	return config
 }
+
+// modeOf returns the mode that a process runs or else the stored one, or "".
+func modeOf(c addon.Cluster) string {
+	for _, reading := range c.Readings[Name] {
+		if reading.Values != nil {
+			return schema.Config(reading.Values).Text("mode")
+		}
+	}
+	if d, err := open(poolsOf(c)[0]); err == nil && d.beforeKnown {
+		return d.before.mode()
+	}
+	return ""
+}

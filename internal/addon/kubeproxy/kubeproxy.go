@@ -35,7 +35,7 @@ func Addon() addon.Addon {
 		Observe: observe, Open: openDraft, Inspect: inspectAddon, Leftover: leftoverCandidate,
 		Workload: &addon.Workload{
 			Find: find, Proof: currentProof, Prove: provePod, BeforeReplacing: beforeReplacing, Pools: poolsOf, Scrape: scrapeTarget,
-			Traffic: addon.Traffic{Kind: traffic.Rules, Proxies: proxiesOf, AwaitRules: awaitRules},
+			Traffic: addon.Traffic{Kind: traffic.Rules, Mode: modeOf, Proxies: proxiesOf, AwaitRules: awaitRules},
 			Removal: addon.Removal{
 				Outage:      "Service rules stop being updated, so traffic goes on to pods that are gone",
 				Remnants:    "its iptables, nftables or IPVS rules stay on each node until that reboots or runs kube-proxy --cleanup",

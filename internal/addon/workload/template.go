@@ -164,3 +164,19 @@ func ImageName(image string) string {
 	name, _, _ := strings.Cut(image[strings.LastIndex(image, "/")+1:], ":")
 	return name
 }
+
+// Flag reads a flag of a container as Go's flag package does: one or two dashes, with "=" or as the next word.
+func Flag(container *corev1.Container, name string) (value string) {
+	words := slices.Concat(container.Command, container.Args)
+	for i, word := range words {
+		flag, attached, hasValue := strings.Cut(word, "=")
+		switch {
+		case flag != "-"+name && flag != "--"+name:
+		case hasValue:
+			value = attached
+		case i+1 < len(words):
+			value = words[i+1]
+		}
+	}
+	return value
+}

@@ -97,6 +97,8 @@ rules:
   - coredns-autoscaler
   - dns-autoscaler
   - kube-dns-autoscaler
+  - node-local-dns
+  - nodelocaldns
   - kubeadm-config
 {{- if .Values.awsAuth }}
   - aws-auth

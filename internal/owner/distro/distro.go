@@ -46,6 +46,7 @@ type profile struct {
 	off            offSwitches
 	proxySetting   func(ProxySettings) plan.Hint
 	dnsSetting     func(DNSSettings) plan.Hint
+	cacheSetting   func(CacheSettings) plan.Hint
 	kubeletSetting func(*v1alpha1.Kubelet) plan.Hint
 }
 
@@ -129,6 +130,15 @@ func (d Distribution) DNSSetting(settings DNSSettings) plan.Hint {
 		return d.profile.dnsSetting(settings)
 	}
 	return plan.Hint{Where: "in the manifests that the cluster's DNS is installed from", Text: settings.Corefile}
+}
+
+// CacheSetting returns the distribution's own setting that has NodeLocal DNSCache ask CoreDNS for some zones. It
+// reports false for a distribution that does not install that cache.
+func (d Distribution) CacheSetting(settings CacheSettings) (plan.Hint, bool) {
+	if d.profile.cacheSetting == nil {
+		return plan.Hint{}, false
+	}
+	return d.profile.cacheSetting(settings), true
 }
 
 // KubeletSetting returns kubelet settings in the distribution's own terms.

@@ -54,6 +54,9 @@ func gardener() profile {
 				Text:  asYAML(proxy, "spec", "kubernetes", "kubeProxy") + noSettingFor(rest),
 			}
 		},
+		cacheSetting: func(CacheSettings) plan.Hint {
+			return plan.Hint{Where: "in the Shoot, in the garden cluster", Text: asYAML(true, "spec", "systemComponents", "nodeLocalDNS", "disableForwardToUpstreamDNS")}
+		},
 		dnsSetting: func(DNSSettings) plan.Hint {
 			return plan.Hint{Where: "nowhere: the Shoot has no setting for it, and ConfigMap " + hook + " can only add to the Corefile"}
 		},

@@ -38,6 +38,9 @@ type DNSSettings struct {
 	ChartValues string
 }
 
+// CacheSettings are the zones for which NodeLocal DNSCache must ask CoreDNS, and CoreDNS's addresses.
+type CacheSettings struct{ Zones, Targets []string }
+
 // flagWords returns name=value, sorted.
 func (s ProxySettings) flagWords(prefix string) []string {
 	var words []string

@@ -40,6 +40,9 @@ func kOps() profile {
 				}, "spec", "kubeProxy"),
 			}
 		},
+		cacheSetting: func(CacheSettings) plan.Hint {
+			return plan.Hint{Where: "in kops edit cluster; then kops update cluster", Text: asYAML(true, "spec", "kubeDNS", "nodeLocalDNS", "forwardToKubeDNS")}
+		},
 		dnsSetting: func(s DNSSettings) plan.Hint {
 			return plan.Hint{Where: "in kops edit cluster; then kops update cluster", Text: asYAML(s.Corefile, "spec", "kubeDNS", "externalCoreFile")}
 		},

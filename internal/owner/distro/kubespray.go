@@ -12,6 +12,12 @@ import (
 	"github.com/kubetend/kubetend/internal/plan"
 )
 
+// externalZone is an entry of kubespray's lists of forwarded zones.
+type externalZone struct {
+	Zones       []string `json:"zones"`
+	Nameservers []string `json:"nameservers"`
+}
+
 func kubespray() profile {
 	const (
 		inventory = "in the inventory's group_vars/k8s_cluster"
@@ -80,11 +86,14 @@ func kubespray() profile {
 				"clientConnection.acceptContentTypes": "kube_proxy_client_accept_content_types",
 			})}
 		},
-		dnsSetting: func(s DNSSettings) plan.Hint {
-			type externalZone struct {
-				Zones       []string `json:"zones"`
-				Nameservers []string `json:"nameservers"`
+		cacheSetting: func(s CacheSettings) plan.Hint {
+			hint := plan.Hint{Where: inventory + "; then run the playbook", Text: asYAML([]externalZone{{s.Zones, s.Targets}}, "nodelocaldns_external_zones")}
+			if slices.Contains(s.Zones, ".") {
+				hint.Text = "# upstream_dns_servers sets the upstreams of both; no variable has the cache ask CoreDNS for every name\n"
 			}
+			return hint
+		},
+		dnsSetting: func(s DNSSettings) plan.Hint {
 			var zones []externalZone
 			for _, zone := range s.plainZones() {
 				zones = append(zones, externalZone{[]string{zone.Zone}, zone.To})

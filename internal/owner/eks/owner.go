@@ -17,7 +17,7 @@ func (Owner) Installs(c addon.Cluster) bool { return onEKS(c) && (c.AWS.Unknown 
 
 // Amend implements planner.Owner.
 func (Owner) Amend(c *planner.Change) (err error) {
-	if c.Addon.Workload == nil {
+	if c.Addon.Workload == nil || c.Addon.Derived {
 		return nil
 	}
 	m := &amender{Change: c}

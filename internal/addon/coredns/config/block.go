@@ -35,7 +35,7 @@ func (p place) blockValue() json.RawMessage {
 	if !p.hasSameKeys() {
 		return encode(p.block.Statement().String())
 	}
-	return encode(afterName(corefile.Statement{Words: []string{KindServer}, Body: p.block.Statement().Body}))
+	return BlockValue(p.block.Statement().Body...)
 }
 
 func (p place) checkWholeBlock() error {

@@ -65,19 +65,27 @@ func (c *loadCheck) checkOptions(d *directive) {
 			}
 		}
 		fix := "remove it; the options are " + strings.Join(options, ", ")
-		if closest, ok := suggest.Closest(option.Name(), options); ok {
+		closest, misspelt := suggest.Closest(option.Name(), options)
+		if misspelt {
 			fix = "write " + closest + ", if that is what was meant"
 		}
+		// A word that looks like no plugin's option may be a secret that slipped onto a line of its own.
 		name := "such option"
-		if optionPattern.MatchString(option.Name()) {
+		if misspelt || isAnyOption(option.Name()) {
 			name = "option " + option.Name()
 		}
 		c.add("unknown-option", option, d.Name()+" has no "+name+" (%s), so CoreDNS does not start", fix)
 	}
 }
 
-// optionPattern fits a word that is safe to quote. Any other may be a secret that slipped onto a line of its own.
-var optionPattern = regexp.MustCompile(`^[a-z_]{1,20}$`)
+func isAnyOption(word string) bool {
+	for name := range lifetimes {
+		if strings.HasSuffix(" "+name, " "+word) {
+			return true
+		}
+	}
+	return false
+}
 
 func (c *loadCheck) checkTargets(d *directive) {
 	if len(d.Args()) < 2 {

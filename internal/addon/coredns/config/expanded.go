@@ -192,3 +192,19 @@ func (d *directive) listens() (host string, port int, ok bool) {
 	port, err := strconv.Atoi(portText)
 	return host, port, err == nil
 }
+
+// DirectivesFor returns some plugins' directives in the block that has a zone among its keys, without their options.
+func (e *Expanded) DirectivesFor(zone string, plugins ...string) (all []corefile.Statement) {
+	i := slices.IndexFunc(e.servers, func(s *server) bool {
+		return slices.Contains(s.addresses, corefile.Address{Transport: "dns", Zone: zone, Port: e.DNSPort()})
+	})
+	if i < 0 {
+		return nil
+	}
+	for _, plugin := range plugins {
+		for _, d := range e.servers[i].all(plugin) {
+			all = append(all, corefile.Line(append([]string{plugin}, d.Args()...)...))
+		}
+	}
+	return all
+}

@@ -33,26 +33,33 @@ func (d *directive) forRouting() routing.Directive {
 	return converted
 }
 
-// RoutesOf returns the model of a declared block or Corefile, or nil for any other setting.
+// RoutesOf returns the model of a Corefile that has nothing but one setting. It is nil for a setting that is absent or
+// routes no name.
 func (e *Expanded) RoutesOf(s Setting) *routing.Model {
-	switch k := ParseName(s.Name); k.Kind {
-	case KindFile:
+	k := ParseName(s.Name)
+	if k.Kind == KindFile {
 		if whole, err := e.WithCorefile(Text(s.Value)); err == nil {
 			return whole.Routes()
 		}
-	case KindServer:
-		if statement, err := k.statement(s.Value); err == nil {
-			block := routing.DirectiveOf(statement)
-			block.Words = nil
-			for _, key := range k.blockKeys() {
-				address := corefile.ParseAddress(key)
-				address.Port = cmp.Or(address.Port, e.DNSPort())
-				block.Words = append(block.Words, address.String())
-			}
-			return routing.New(routing.Config{Blocks: []routing.Directive{block}, Port: e.DNSPort(), Files: e.content})
-		}
+		return nil
 	}
-	return nil
+	statement, err := k.statement(s.Value)
+	if err != nil || k.Kind == KindOptions {
+		return nil
+	}
+	if k.Kind == KindHost {
+		statement = newHosts(statement)
+	}
+	block := routing.Directive{Body: []routing.Directive{routing.DirectiveOf(statement)}}
+	if k.Kind == KindServer {
+		block.Body = block.Body[0].Body
+	}
+	for _, key := range k.blockKeys() {
+		address := corefile.ParseAddress(key)
+		address.Port = cmp.Or(address.Port, e.DNSPort())
+		block.Words = append(block.Words, address.String())
+	}
+	return routing.New(routing.Config{Blocks: []routing.Directive{block}, Port: e.DNSPort(), Files: e.content})
 }
 
 // RoutesKnown is false where CoreDNS's environment decides which blocks and directives there are.

@@ -54,7 +54,7 @@ func (d *declared) addPlugins(plugins []v1alpha1.Plugin) error {
 		switch {
 		case err != nil:
 		case !absent:
-			err = d.add(path, k, encode(afterName(directive)))
+			err = d.add(path, k, LineValue(directive))
 		case k.Line == "" && afterName(directive) != "":
 			err = invalid(path+".state", "an Absent plugin takes no args or options; remove them")
 		default:
@@ -115,7 +115,7 @@ func (d *declared) addServer(path string, server v1alpha1.Server) error {
 		}
 		block.Body = append(block.Body, directive)
 	}
-	return d.add(path, k, encode(afterName(block)))
+	return d.add(path, k, LineValue(block))
 }
 
 func parseDirective(path string, plugin v1alpha1.Plugin) (directive corefile.Statement, err error) {

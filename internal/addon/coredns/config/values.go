@@ -62,3 +62,26 @@ func Text(value json.RawMessage) (text string) {
 	_ = json.Unmarshal(value, &text) // an absent value is an empty file
 	return text
 }
+
+// BlockValue returns the value of a setting that stands for a whole block with these directives.
+func BlockValue(directives ...corefile.Statement) json.RawMessage {
+	return LineValue(corefile.Statement{Words: []string{KindServer}, Body: directives})
+}
+
+// LineValue returns the value of a setting that stands for one directive.
+func LineValue(directive corefile.Statement) json.RawMessage { return encode(afterName(directive)) }
+
+// Forwarding returns the zone that a setting forwards, and where to. It has no targets for any other setting.
+func Forwarding(s Setting) (zone string, targets []string) {
+	k := ParseName(s.Name)
+	forward, err := k.statement(s.Value)
+	// With except, the name that would be asked for may not be one that is forwarded.
+	hasExcept := slices.ContainsFunc(forward.Body, func(option corefile.Statement) bool { return option.Words[0] == "except" })
+	if err != nil || k.Plugin != "forward" || k.Kind == KindOptions || len(forward.Words) < 3 || hasExcept {
+		return "", nil
+	}
+	if zone = corefile.ParseAddress(forward.Words[1]).Zone; zone == "." {
+		zone = k.Zone()
+	}
+	return zone, forward.Words[2:]
+}

@@ -39,20 +39,22 @@ func (m *Model) Altered(before *Model) (all []Destination) {
 	return all
 }
 
-// OwnNames lists, without repeats, the names and zones that have a hosts entry, a rewrite, a template or a forward
-// directive of their own.
-func (m *Model) OwnNames() (names []string) {
+// Alias is a name that a rewrite changes to another.
+type Alias struct{ Name, Target string }
+
+// Aliases lists the single names that are rewritten, each with the name that is looked up in the end.
+func (m *Model) Aliases() (all []Alias) {
 	for _, b := range m.blocks {
 		for _, r := range b.rules {
-			for _, s := range r.subjects {
-				if r.name() != "kubernetes" && s.Name != "." {
-					names = append(names, bare(s.Name))
-				}
+			if r.name() != "rewrite" || len(r.subjects) != 1 || r.subjects[0].isZone {
+				continue
+			}
+			if q := r.subjects[0].Query; m.Trace(q).End().Query.Name != q.Name {
+				all = append(all, Alias{bare(q.Name), bare(m.Trace(q).End().Query.Name)})
 			}
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return all
 }
 
 // HostsAnswer returns the hop at which a hosts plugin answers for a name itself. It is empty if none does.

@@ -11,8 +11,8 @@ import (
 
 // Position is a line of one of CoreDNS's files.
 type Position struct {
-	File string `json:"file,omitempty"`
-	Line int    `json:"line,omitempty"`
+	File string
+	Line int
 }
 
 func (p Position) String() string { return fmt.Sprintf("%s line %d", p.File, p.Line) }
@@ -72,6 +72,8 @@ type block struct {
 	zones zones
 	binds []string
 	rules []rule
+	// hasView is set for a block that takes only some clients' queries.
+	hasView bool
 }
 
 // New builds the model.
@@ -87,6 +89,7 @@ func New(config Config) *Model {
 		}
 		if len(b.zones) > 0 {
 			b.binds, _ = d.option("bind")
+			b.hasView = b.has("view")
 			b.rules = rulesOf(d.Body, scope{zones: b.zones, files: config.Files})
 			onPort = append(onPort, b)
 		}

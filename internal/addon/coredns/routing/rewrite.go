@@ -64,7 +64,7 @@ func parseRewrite(d Directive) (r rewrite) {
 func (r rewrite) replacer() func(name string) (string, bool) {
 	var pattern *regexp.Regexp
 	if r.match == regex {
-		pattern, _ = regexp.Compile(r.from) // Fault reports one that does not compile
+		pattern, _ = regexp.Compile(r.from) // RewriteFault reports one that does not compile
 	}
 	return func(name string) (string, bool) {
 		switch {

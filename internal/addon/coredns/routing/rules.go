@@ -26,6 +26,8 @@ type rule struct {
 	handle func(Query) Hop
 	// subjects are the names that the directive is there for, as far as they can be told.
 	subjects []subject
+	// zones limit the names that a template or a plugin with its own records can answer.
+	zones zones
 }
 
 // subject is one name, or the names below a zone.
@@ -134,7 +136,7 @@ func fallsThrough(d Directive) zones {
 // authority returns the rule of a plugin that answers for whole zones, NXDOMAIN included.
 func authority(d Directive, own zones, source string) rule {
 	passes := fallsThrough(d)
-	return rule{Directive: d, handle: func(q Query) Hop {
+	return rule{Directive: d, zones: own, handle: func(q Query) Hop {
 		switch {
 		case !own.cover(q.Name):
 			return Hop{}
@@ -204,7 +206,7 @@ func templateRule(d Directive, in scope) rule {
 	if rcode, _ := d.option("rcode"); len(rcode) == 1 && rcode[0] != "NOERROR" && dns.StringToRcode[rcode[0]] > 0 {
 		detail = "answers " + strings.ToUpper(rcode[0])
 	}
-	r := rule{Directive: d, handle: func(q Query) Hop {
+	r := rule{Directive: d, zones: own, handle: func(q Query) Hop {
 		switch {
 		case !own.cover(q.Name) || kind != dns.TypeANY && kind != q.Type:
 			return Hop{}

@@ -48,6 +48,8 @@ type Hop struct {
 	// Plugin is empty for a block, and where nothing handles the query.
 	Plugin string
 	Effect Effect
+	// Zone is the key by which the query enters a block.
+	Zone string
 	// Detail is a phrase for people. It quotes only names and addresses.
 	Detail string
 	// Query is what the next hop gets.
@@ -71,16 +73,24 @@ type Trace []Hop
 // End returns the last hop.
 func (t Trace) End() Hop { return t[len(t)-1] }
 
+// Zone returns the zone of the block that takes the query, or "" if none does.
+func (t Trace) Zone() (zone string) {
+	for _, hop := range t {
+		zone += hop.Zone
+	}
+	return zone
+}
+
 // Trace follows a query. Where a hop may answer, it goes on as if that one did not.
 func (m *Model) Trace(q Query) (trace Trace) {
 	for _, start := range append(dns.Split(q.Name), len(q.Name)-1) {
 		zone := q.Name[start:]
 		for _, b := range m.byZone[zone] {
-			if b.has("view") {
+			if b.hasView {
 				trace = append(trace, Hop{Position: b.Position, Effect: MayAnswer, Query: q, Detail: "block " + bare(zone) + ", if its view matches the client"})
 				continue
 			}
-			return b.trace(q, append(trace, Hop{Position: b.Position, Effect: Enters, Query: q, Detail: "block " + bare(zone)}))
+			return b.trace(q, append(trace, Hop{Position: b.Position, Effect: Enters, Zone: bare(zone), Query: q, Detail: "block " + bare(zone)}))
 		}
 	}
 	return append(trace, Hop{Effect: Fails, Query: q, Detail: "no block serves it, so it is refused"})
