@@ -31,6 +31,11 @@ type Addon struct {
 	// Inspect reports on the add-on. It returns false if the add-on does not apply to this cluster. targetMinor is a
 	// Kubernetes minor version to check against, or 0.
 	Inspect func(cluster Cluster, targetMinor int) (Report, bool)
+	// Check is set for an add-on that runs as pods and has no baseline. It finds the faults of a declaration that need
+	// no cluster.
+	Check func(v1alpha1.Spec) error
+	// Capture returns the declaration of what people have changed in the add-on.
+	Capture func(Source) Captured
 	// Objects returns the objects that settings are written into, other than the workload and the objects that it
 	// references.
 	Objects func(Cluster) []object.Object

@@ -21,6 +21,9 @@ type Cluster struct {
 	// NotInstalled is set if the add-on's objects have yet to be created. Settings are then written into them without
 	// a rollout.
 	NotInstalled bool
+	// Stock is set where the objects are kubetend's baseline, standing in for a cluster that is not known. What a real
+	// one may have beyond that is then taken to be there.
+	Stock bool
 	// Canary is the declared selector of the nodes that may go first.
 	Canary map[string]string
 

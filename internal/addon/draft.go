@@ -33,6 +33,8 @@ type Intent struct {
 	Holds   []setting.Hold
 	// Native holds the declared settings that were not written.
 	Native []setting.Declared
+	// Restart is set where the pods are replaced to run what someone else has stored, which nothing has tried yet.
+	Restart bool
 }
 
 // Timeout is how long one wave may take.

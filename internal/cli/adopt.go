@@ -49,9 +49,7 @@ the values from the live objects. Keep them with --values-out for later upgrades
 				return fmt.Errorf("helm has no --%s, and would not reach the cluster as kubetend does; put it in a context, and pass --context", notForHelm[i])
 			}
 			request.Helm.Env, request.KeepValues = a.helmEnv(), valuesKeeper(valuesOut)
-			return a.write(flags, "Adopt?", func(e *engine.Engine, options engine.Options) (*engine.Result, error) {
-				return e.Apply(cmd.Context(), engine.Adopt{Addon: args[0], Request: request}, options)
-			})
+			return a.write(cmd.Context(), engine.Adopt{Addon: args[0], Request: request}, flags, "Adopt?")
 		},
 	}
 	cmd.Flags().StringVar(&request.Helm.Chart, "chart", "", "the `chart`, as helm takes it: repo/name, a folder, an archive or a URL")

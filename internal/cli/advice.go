@@ -29,6 +29,7 @@ func (a *app) command() string {
 func address(result *engine.Result, command string) {
 	if result != nil {
 		result.Next = strings.ReplaceAll(result.Next, "kubetend ", command+" ")
+		result.WayBack = strings.ReplaceAll(result.WayBack, "kubetend ", command+" ")
 	}
 }
 

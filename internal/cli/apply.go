@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/kubetend/kubetend/internal/cli/fleet"
 	"github.com/kubetend/kubetend/internal/engine"
 )
 
@@ -10,6 +11,7 @@ func (a *app) apply() *cobra.Command {
 	var declared declarationFlags
 	var flags writeFlags
 	var clusters fleetFlags
+	var planFile string
 	cmd := &cobra.Command{
 		Use:   "apply",
 		Short: "Plan, confirm, change and prove; undo on failure",
@@ -28,28 +30,36 @@ cluster alone, and starts no other after a failure.`,
 			"Add one setting to what was last applied", "apply --set kubeProxy.config.ipvs.strictARP=true",
 			"Switch to nftables, node by node", "apply --set kubeProxy.config.mode=nftables --allow-mode-change",
 			"Try staging first, then change production", "apply -f addons.yaml --contexts 'staging,prod-*'",
+			"Apply exactly what was reviewed", "apply --plan addons.plan",
 			"Give every kube-proxy setting back", "apply --set 'kubeProxy={}'"),
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			request, err := a.request(declared)
+			if cmd.Flags().Changed("plan") {
+				return a.applySaved(cmd, planFile, flags, clusters.parallel)
+			}
+			requestFor, err := a.requests(declared)
 			if err != nil {
 				return err
 			}
+			commandFor := func(context string) (engine.Command, error) { return requestFor(context) }
 			members, err := a.members(cmd, clusters)
 			if err != nil {
 				return err
 			}
 			if members != nil {
-				return a.applyToFleet(cmd, members, request, flags, clusters.parallel)
+				return a.writeFleet(cmd, members, fleet.Apply{Command: commandFor, AnyPlan: flags.yes, Run: fleet.NewRun()}, flags, "Apply to")
 			}
-			return a.write(flags, "Apply?", func(e *engine.Engine, options engine.Options) (*engine.Result, error) {
-				return e.Apply(cmd.Context(), request, options)
-			})
+			command, err := commandFor(a.currentContext(false))
+			if err != nil {
+				return err
+			}
+			return a.write(cmd.Context(), command, flags, "Apply?")
 		},
 	}
 	declared.add(cmd)
 	flags.add(cmd)
 	clusters.add(a, cmd, parallelChanges)
 	cmd.Flags().BoolVar(&flags.skipNative, "skip-native", false, "apply the rest where some settings can only be made by their owner")
+	cmd.Flags().StringVar(&planFile, "plan", "", "apply the plan that plan --out saved in this `file`, unless the cluster has changed since")
 	return cmd
 }

@@ -23,9 +23,7 @@ On a cluster with nodes it needs --allow-outage, unless a replacement is ready.`
 			"Bring it back", "rollback"),
 		ValidArgs: engine.Removable(),
 		RunE: func(cmd *cobra.Command, names []string) error {
-			return a.write(flags, "Remove?", func(e *engine.Engine, options engine.Options) (*engine.Result, error) {
-				return e.Apply(cmd.Context(), engine.Bare{Names: names}, options)
-			})
+			return a.write(cmd.Context(), engine.Bare{Names: names}, flags, "Remove?")
 		},
 	}
 	flags.add(cmd)

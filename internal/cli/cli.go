@@ -81,11 +81,14 @@ Exit codes:
 			"Take that back", "rollback"),
 		SilenceUsage:  true,
 		SilenceErrors: true,
-		PersistentPreRunE: func(*cobra.Command, []string) error {
-			if !slices.Contains([]string{"", "json", "yaml"}, a.output) {
-				return fmt.Errorf("--output takes json or yaml, not %q", a.output)
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			switch {
+			case slices.Contains([]string{"", "json", "yaml"}, a.output), a.output == markdown && cmd.Annotations[markdown] != "":
+				return nil
+			case a.output == markdown:
+				return errors.New("--output markdown is for plan, verify and doctor; this command takes json or yaml")
 			}
-			return nil
+			return fmt.Errorf("--output takes json, yaml or markdown, not %q", a.output)
 		},
 	}
 	root.SetIn(a.In)
@@ -99,10 +102,10 @@ Exit codes:
 	a.connection.Namespace, a.connection.CacheDir = nil, nil
 	a.connection.AddFlags(root.PersistentFlags())
 	a.addAWSFlags(root)
-	root.PersistentFlags().StringVarP(&a.output, "output", "o", "", "print the result as json or yaml")
-	complete(root, "output", cobra.FixedCompletions([]string{"json", "yaml"}, cobra.ShellCompDirectiveNoFileComp))
+	root.PersistentFlags().StringVarP(&a.output, "output", "o", "", "print the result as json or yaml, or for plan, verify and doctor as markdown")
+	complete(root, "output", cobra.FixedCompletions([]string{"json", "yaml", markdown}, cobra.ShellCompDirectiveNoFileComp))
 	complete(root, "context", a.completeContexts)
-	root.AddCommand(a.inspect(), a.plan(), a.apply(), a.verify(), a.doctor(), a.history(), a.rollback(), a.bare(), a.adopt(), a.version())
+	root.AddCommand(a.inspect(), a.validate(), a.plan(), a.apply(), a.restart(), a.verify(), a.doctor(), a.history(), a.rollback(), a.bare(), a.adopt(), a.version())
 	root.AddCommand(a.render(), a.export(), a.baseline(), a.install(), a.controller())
 	return root
 }
@@ -116,8 +119,16 @@ func (a *app) examples(pairs ...string) string {
 	return strings.Join(blocks, "\n\n")
 }
 
+const markdown = "markdown"
+
+// printsMarkdown returns the annotations of a command that takes --output markdown.
+func printsMarkdown() map[string]string { return map[string]string{markdown: "true"} }
+
 // show prints a result in the chosen format.
 func show[T any](a *app, result T, asText func(*report.Printer)) error {
+	if a.output == markdown {
+		return report.Markdown(a.Out, asText)
+	}
 	if a.output != "" {
 		masked, err := redact.Data(result)
 		if err != nil {

@@ -63,8 +63,13 @@ func (a *app) members(cmd *cobra.Command, f fleetFlags) ([]fleet.Member, error) 
 	case !listed:
 		return nil, nil
 	}
-	if f.parallel < 1 {
-		return nil, fmt.Errorf("--parallel takes 1 or more, not %d", f.parallel)
+	return a.membersAmong(cmd, chooser, f.parallel, func(known []string) ([]string, error) { return fleet.Select(known, f.patterns) })
+}
+
+// membersAmong returns the contexts that choose picks from the kubeconfig's. chooser names it in errors.
+func (a *app) membersAmong(cmd *cobra.Command, chooser string, parallel int, choose func(known []string) ([]string, error)) ([]fleet.Member, error) {
+	if parallel < 1 {
+		return nil, fmt.Errorf("--parallel takes 1 or more, not %d", parallel)
 	}
 	if i := slices.IndexFunc(forOneCluster, cmd.Flags().Changed); i >= 0 {
 		return nil, fmt.Errorf("--%s is for one cluster, and %s takes each from the kubeconfig; drop one of the two", forOneCluster[i], chooser)
@@ -74,7 +79,7 @@ func (a *app) members(cmd *cobra.Command, f fleetFlags) ([]fleet.Member, error) 
 	if err != nil {
 		return nil, fmt.Errorf("read the kubeconfig: %w", err)
 	}
-	names, err := fleet.Select(slices.Collect(maps.Keys(raw.Contexts)), f.patterns)
+	names, err := choose(slices.Collect(maps.Keys(raw.Contexts)))
 	if err != nil {
 		return nil, err
 	}

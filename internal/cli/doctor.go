@@ -23,7 +23,7 @@ A mere risk is a warning.`,
 			"Check three nodes", "doctor",
 			"Check the nodes on which users see trouble", "doctor --nodes worker-7,worker-9",
 			"Check a cluster that has no resolver for outside names", "doctor --all-nodes --no-upstream"),
-		Args: cobra.NoArgs,
+		Args: cobra.NoArgs, Annotations: printsMarkdown(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			e, err := a.engine("")
 			if err != nil {

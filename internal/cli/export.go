@@ -18,24 +18,30 @@ import (
 
 func (a *app) export() *cobra.Command {
 	var format, dir, from string
-	formats := []string{string(export.Kustomize), string(export.Helm)}
+	formats := []string{string(export.Kustomize), string(export.Helm), declarationFormat}
 	cmd := &cobra.Command{
-		Use:   "export ADDON --format kustomize|helm --dir DIR",
-		Short: "Write a live add-on as a kustomization or a chart, ready for git",
-		Long: `Export only reads the cluster. The files reproduce the add-on as it runs, without
-what the server fills in and without secrets, and with the cluster's own values apart.
+		Use:   "export [ADDON] --format kustomize|helm|declaration [--dir DIR]",
+		Short: "Write live add-ons as a declaration, a kustomization or a chart, ready for git",
+		Long: `Export only reads the cluster, and leaves secrets out.
+
+A declaration has what differs from the stock add-ons, and goes to stdout. It is of
+all add-ons unless some are named. A kustomization or a chart reproduces one add-on
+as it runs, with the cluster's own values apart, and goes into --dir.
 
 Add-ons: ` + strings.Join(builtin.Addons().Workloads().Names(), ", "),
 		Example: a.examples(
+			"Capture a cluster's hand edits", "export --format declaration > captured.yaml",
 			"Keep CoreDNS in git", "export coredns --format kustomize --dir coredns",
 			"Make a chart of kube-proxy from a dump", "export kube-proxy --format helm --dir chart --from dump.yaml"),
 		ValidArgs: builtin.Addons().Workloads().Names(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
+			case format == declarationFormat:
+				return a.capture(cmd, args, from)
 			case len(args) != 1:
 				return fmt.Errorf("export takes one add-on: %s", strings.Join(builtin.Addons().Workloads().Names(), ", "))
 			case !slices.Contains(formats, format):
-				return errors.New("pass --format kustomize or --format helm")
+				return errors.New("pass --format kustomize, helm or declaration")
 			}
 			if err := checkUnused(dir); err != nil {
 				return err
@@ -60,7 +66,7 @@ Add-ons: ` + strings.Join(builtin.Addons().Workloads().Names(), ", "),
 			return show(a, result, func(p *report.Printer) { p.Text(a.exported(result, dir)) })
 		},
 	}
-	cmd.Flags().StringVar(&format, "format", "", "write for this `tool`: kustomize or helm")
+	cmd.Flags().StringVar(&format, "format", "", "write in this `form`: kustomize, helm or declaration")
 	cmd.Flags().StringVar(&dir, "dir", "", "write into this `folder`, which must be new or empty")
 	complete(cmd, "format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
 	_ = cmd.MarkFlagDirname("dir") // the flag exists

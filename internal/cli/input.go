@@ -17,45 +17,9 @@ import (
 
 	"github.com/kubetend/kubetend/internal/addon/builtin"
 	"github.com/kubetend/kubetend/internal/cluster/snapshot"
-	"github.com/kubetend/kubetend/internal/declaration"
 	"github.com/kubetend/kubetend/internal/engine"
 	"github.com/kubetend/kubetend/internal/kube"
 )
-
-// declarationFlags are -f and --set.
-type declarationFlags struct {
-	files []string
-	sets  []string
-}
-
-func (d *declarationFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVarP(&d.files, "filename", "f", nil, "a CoreAddons `file`, a KubeProxyConfiguration, or a kubeadm or Talos configuration; - is stdin")
-	cmd.Flags().StringArrayVar(&d.sets, "set", nil, "set `path=value` below spec, over -f or else over the last applied declaration; path=null drops it")
-	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json") // the flag exists
-	complete(cmd, "set", cobra.FixedCompletions(declaration.Paths(), cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace))
-}
-
-func (d *declarationFlags) fromStdin() bool { return slices.Contains(d.files, "-") }
-
-func (a *app) request(d declarationFlags) (request engine.Request, err error) {
-	request.Sets = d.sets
-	switch {
-	case len(d.files) > 1:
-		err = errors.New("-f takes one file; put the whole declaration in it, or add to it with --set")
-	case len(d.files) == 0:
-		request.Input, err = declaration.Read("", nil)
-	case d.fromStdin():
-		request.Input, err = declaration.Read("stdin", a.In)
-	default:
-		file, openErr := os.Open(d.files[0])
-		if openErr != nil {
-			return request, fmt.Errorf("-f: %w", openErr)
-		}
-		defer file.Close()
-		request.Input, err = declaration.Read(d.files[0], file)
-	}
-	return request, err
-}
 
 func addFrom(cmd *cobra.Command, from *string) {
 	cmd.Flags().StringVar(from, "from", "", "work without a cluster, on a `file or folder` of manifests or of kubectl get -o yaml|json; - is stdin")

@@ -38,7 +38,7 @@ func (a *app) inspect() *cobra.Command {
 				return err
 			}
 			return reading[engine.Inspection]{
-				read: func(e *engine.Engine) (*engine.Inspection, error) {
+				read: func(_ string, e *engine.Engine) (*engine.Inspection, error) {
 					e.Sample = true
 					if diffBaseline {
 						return e.InspectAgainstBaselines(cmd.Context(), minor)
@@ -67,7 +67,7 @@ func (a *app) inspectName(cmd *cobra.Command, name, from string, clusters fleetF
 		return fmt.Errorf("--name: %q is neither a DNS name nor an address; write it in full, as in db.corp.example", name)
 	}
 	return reading[addon.Resolution]{
-		read: func(e *engine.Engine) (*addon.Resolution, error) {
+		read: func(_ string, e *engine.Engine) (*addon.Resolution, error) {
 			e.Sample = true
 			return e.Resolve(cmd.Context(), name)
 		},

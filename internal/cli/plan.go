@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubetend/kubetend/internal/cli/fleet"
 	"github.com/kubetend/kubetend/internal/cli/report"
 	"github.com/kubetend/kubetend/internal/engine"
 	"github.com/kubetend/kubetend/internal/plan"
@@ -15,6 +14,7 @@ func (a *app) plan() *cobra.Command {
 	var declared declarationFlags
 	var clusters fleetFlags
 	var from string
+	var out planFile
 	var exitCode bool
 	cmd := &cobra.Command{
 		Use:   "plan",
@@ -23,45 +23,58 @@ func (a *app) plan() *cobra.Command {
 			"Plan a file against the current cluster", "plan -f addons.yaml",
 			"Plan without a cluster", "plan -f addons.yaml --from dump.yaml",
 			"Plan for several clusters", "plan -f addons.yaml --contexts 'prod-*'",
+			"Save the plan for apply --plan, and print it for a pull request", "plan -f addons.yaml --out addons.plan -o markdown",
 			"Fail a pipeline when the cluster has drifted from the last declaration", "plan --exit-code"),
-		Args: cobra.NoArgs,
+		Args: cobra.NoArgs, Annotations: printsMarkdown(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if from == "-" && declared.fromStdin() {
 				return errors.New("-f and --from cannot both read stdin; name a file for one")
 			}
-			request, err := a.request(declared)
+			if err := out.prepare(cmd); err != nil {
+				return err
+			}
+			requestFor, err := a.requests(declared)
 			if err != nil {
 				return err
 			}
-			return reading[plan.Plan]{
-				read: func(e *engine.Engine) (*plan.Plan, error) {
-					e.Sample = true
-					return e.Plan(cmd.Context(), request.Clone())
-				},
-				code: func(planned *plan.Plan) int {
+			err = reading[plan.Plan]{
+				read: func(context string, e *engine.Engine) (*plan.Plan, error) {
+					request, err := requestFor(context)
 					switch {
-					case planned.Refused():
-						return exitRefused
-					case exitCode && !planned.Empty():
-						return exitNo
-					case exitCode && planned.CannotTell != "":
-						return exitRefused
+					case err != nil:
+						return nil, err
+					case out.path != "":
+						return out.plan(cmd.Context(), context, e, request)
 					}
-					return exitDone
+					e.Sample = true
+					return e.Plan(cmd.Context(), request)
 				},
-				one: func(p *report.Printer, planned *plan.Plan) {
-					p.Plan(planned, true)
-					if planned.Empty() && planned.CannotTell == "" {
-						p.NothingToDo()
-					}
-				},
-				many: func(p *report.Printer, plans []fleet.Entry[plan.Plan]) { p.Plans(plans, true) },
+				code: func(planned *plan.Plan) int { return exitCodeOfPlan(planned, exitCode) },
+				one:  (*report.Printer).Review,
+				many: (*report.Printer).Reviews,
 			}.run(a, cmd, from, clusters)
+			if err != nil || out.path == "" {
+				return err
+			}
+			return a.savePlans(cmd, &out, clusters)
 		},
 	}
 	declared.add(cmd)
 	addFrom(cmd, &from)
 	clusters.add(a, cmd, parallelReads)
 	cmd.Flags().BoolVar(&exitCode, "exit-code", false, "exit 1 if there is something to do, and 2 if that cannot be told")
+	cmd.Flags().StringVar(&out.path, "out", "", "save the plan in this `file`, for apply --plan")
 	return cmd
+}
+
+func exitCodeOfPlan(planned *plan.Plan, detailed bool) int {
+	switch {
+	case planned.Refused():
+		return exitRefused
+	case detailed && !planned.Empty():
+		return exitNo
+	case detailed && planned.CannotTell != "":
+		return exitRefused
+	}
+	return exitDone
 }

@@ -10,7 +10,7 @@ import (
 
 // reading is a command that only reads, from one cluster, a dump or a fleet.
 type reading[T any] struct {
-	read func(*engine.Engine) (*T, error)
+	read func(context string, e *engine.Engine) (*T, error)
 	code func(*T) int
 	one  func(*report.Printer, *T)
 	many func(*report.Printer, []fleet.Entry[T])
@@ -43,7 +43,7 @@ func (r reading[T]) single(a *app, from string) error {
 	if err != nil {
 		return err
 	}
-	result, err := r.read(e)
+	result, err := r.read(a.currentContext(from != ""), e)
 	if err != nil {
 		return err
 	}

@@ -159,7 +159,11 @@ func (a *app) runRender(target render.Target, flags renderFlags, options render.
 	if options.Into, err = a.readInto(flags); err != nil {
 		return err
 	}
-	request, err := a.request(flags.declarationFlags)
+	requestFor, err := a.requests(flags.declarationFlags)
+	if err != nil {
+		return err
+	}
+	request, err := requestFor(a.currentContext(true))
 	if err != nil {
 		return err
 	}

@@ -21,14 +21,20 @@ through a Service; doctor does.`,
 		Example: a.examples(
 			"Check the last applied declaration", "verify",
 			"See which of a Talos configuration's settings never arrived", "verify -f controlplane.yaml"),
-		Args: cobra.NoArgs,
+		Args: cobra.NoArgs, Annotations: printsMarkdown(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			request, err := a.request(declared)
+			requestFor, err := a.requests(declared)
 			if err != nil {
 				return err
 			}
 			return reading[engine.Verification]{
-				read: func(e *engine.Engine) (*engine.Verification, error) { return e.Verify(cmd.Context(), request.Clone()) },
+				read: func(context string, e *engine.Engine) (*engine.Verification, error) {
+					request, err := requestFor(context)
+					if err != nil {
+						return nil, err
+					}
+					return e.Verify(cmd.Context(), request)
+				},
 				code: func(v *engine.Verification) int {
 					return map[addon.Verdict]int{addon.Matches: exitDone, addon.Differs: exitNo, addon.Unknown: exitRefused}[v.Verdict]
 				},

@@ -54,7 +54,7 @@ func exitCodeOf(result *engine.Result) int {
 }
 
 // write runs a command that changes the cluster, and sets the exit code by its outcome.
-func (a *app) write(flags writeFlags, question string, run func(*engine.Engine, engine.Options) (*engine.Result, error)) error {
+func (a *app) write(ctx context.Context, command engine.Command, flags writeFlags, question string) error {
 	e, err := a.engine("")
 	if err != nil {
 		return err
@@ -73,7 +73,7 @@ func (a *app) write(flags writeFlags, question string, run func(*engine.Engine, 
 		report.New(a.textOut()).Plan(p, flags.diffs)
 	}
 	options.Confirm = func(ctx context.Context) error { return a.confirm(ctx, flags, question) }
-	result, err := run(e, options)
+	result, err := e.Apply(ctx, command, options)
 	progress.Close()
 	// Recovering an unfinished revision has changed the cluster, so this must not exit with 2, which means that
 	// nothing was changed.

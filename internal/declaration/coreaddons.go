@@ -2,6 +2,7 @@ package declaration
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"strings"
 
@@ -21,7 +22,7 @@ func (d document) spec() object {
 	return object{}
 }
 
-func (in *Input) readCoreAddons(docs []document) error {
+func (in *layer) readCoreAddons(docs []document) error {
 	for _, doc := range docs {
 		switch {
 		case !doc.isCoreAddons():
@@ -37,7 +38,11 @@ func (in *Input) readCoreAddons(docs []document) error {
 	ps.checkHeader(*doc, v1alpha1.APIVersion, v1alpha1.Kind)
 	if len(ps) == 0 {
 		delete(doc.root, "status") // the server's, in a file saved from a cluster
-		ps.checkShape(reflect.TypeFor[v1alpha1.CoreAddons](), doc.root, "")
+		root := maps.Clone(doc.root)
+		if in.later {
+			root["spec"] = ps.withoutDrops(*doc, specType, root["spec"], nil)
+		}
+		ps.checkShape(reflect.TypeFor[v1alpha1.CoreAddons](), root, "")
 	}
 	return ps.explain(doc.where)
 }

@@ -30,7 +30,7 @@ func asJSON(spec v1alpha1.Spec) string {
 
 // resolve treats an empty file as no -f.
 func resolve(file string, last v1alpha1.Spec, sets ...string) (*Input, v1alpha1.Spec, error) {
-	in, err := Read("", nil)
+	in, err := &Input{}, error(nil)
 	if file != "" {
 		in, err = Read("f", strings.NewReader(file))
 	}

@@ -18,7 +18,7 @@ const (
 )
 
 // readForeign takes kube-proxy's settings from the one document that has them, and likewise the kubelet's.
-func (in *Input) readForeign(docs []document) error {
+func (in *layer) readForeign(docs []document) error {
 	in.imported, in.origins = schema.Config{}, map[string]string{}
 	source, recognised := "", false
 	for _, doc := range docs {
@@ -60,13 +60,13 @@ func (in *Input) readForeign(docs []document) error {
 		return fmt.Errorf("%s: cannot use %s; %s", docs[0].Where(), docs[0].description(), giveKnownKind)
 	}
 	if len(in.imported) == 0 && (in.kubelet == nil || len(in.kubelet.root) == 0) {
-		in.Ignored = append(in.Ignored, docs[0].Where()+": the file has no kube-proxy settings, so it changes nothing")
+		in.ignored = append(in.ignored, docs[0].Where()+": the file has no kube-proxy settings, so it changes nothing")
 	}
 	return nil
 }
 
 // readerFor returns what reads a document's kube-proxy settings and where they start, or nil.
-func (in *Input) readerFor(doc document) (read func(document) error, where string) {
+func (in *layer) readerFor(doc document) (read func(document) error, where string) {
 	proxy, _ := lookup(doc.root, "cluster", "proxy")
 	switch {
 	case doc.isKubeProxy():
@@ -85,7 +85,7 @@ func (d document) isKubeProxy() bool {
 
 func (d document) isKubeadm() bool { return strings.HasPrefix(d.apiVersion, "kubeadm.k8s.io/") }
 
-func (in *Input) readKubeProxyConfiguration(doc document) error {
+func (in *layer) readKubeProxyConfiguration(doc document) error {
 	var ps pathErrors
 	ps.checkHeader(doc, kubeProxyAPIVersion, kubeProxyKind)
 	if err := ps.explain(doc.where); err != nil {
@@ -95,7 +95,7 @@ func (in *Input) readKubeProxyConfiguration(doc document) error {
 }
 
 // importConfig imports the fields of a KubeProxyConfiguration that stands at the dotted path at.
-func (in *Input) importConfig(doc document, fields object, at string) error {
+func (in *layer) importConfig(doc document, fields object, at string) error {
 	raw, err := json.Marshal(fields)
 	if err != nil {
 		return fmt.Errorf("%s: %w", doc.where(at), err)
@@ -115,7 +115,7 @@ func (in *Input) importConfig(doc document, fields object, at string) error {
 	return nil
 }
 
-func (in *Input) importSetting(path string, value json.RawMessage, where string) {
+func (in *layer) importSetting(path string, value json.RawMessage, where string) {
 	in.imported[path], in.origins[join(configPath, path)] = value, where
 }
 

@@ -58,7 +58,7 @@ func TestForeignFilesMergeOntoLast(t *testing.T) {
 					t.Errorf("no note on %s in %q", note, in.Ignored)
 				}
 			}
-			if kept := fmt.Sprintf("%+v %s", *in, in.imported); in.Complete() || strings.Contains(kept, secret) {
+			if kept := fmt.Sprintf("%+v %s", *in.layers[0], in.layers[0].imported); in.Complete() || strings.Contains(kept, secret) {
 				t.Errorf("more than the settings was kept: %s", kept)
 			}
 		})

@@ -23,7 +23,7 @@ func takesKubelet(docs []document) bool {
 	return !slices.ContainsFunc(docs, func(d document) bool { return !d.isKubelet() && !d.isKubeadm() && !d.isKubeProxy() })
 }
 
-func (in *Input) readKubelet(doc document) error {
+func (in *layer) readKubelet(doc document) error {
 	if in.kubelet != nil {
 		return fmt.Errorf("%s: a second %s, after the one at %s; merge them into one", doc.Where(), kubeletKind, in.kubelet.Where())
 	}

@@ -131,7 +131,7 @@ func parseAs(t reflect.Type, text string) any {
 
 // parseYAML returns text itself if it is not one YAML value, for a check of types to refuse.
 func parseYAML(text string) any {
-	if docs, err := yamlfile.Read("--set", strings.NewReader(text), maxFileSize); err == nil && len(docs) == 1 {
+	if docs, err := yamlfile.Read("--set", strings.NewReader(text), MaxFileSize); err == nil && len(docs) == 1 {
 		if value, err := convert[any](docs[0].JSON); err == nil {
 			return value
 		}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
+	"slices"
+	"strings"
 )
 
 // hugeExponent matches quantities that take minutes to parse or compare.
@@ -74,4 +76,36 @@ func typeFix(t reflect.Type, value any) string {
 		return "remove the quotes"
 	}
 	return "correct the value"
+}
+
+// withoutDrops returns the value at path below spec without the nulls by which a later file drops something. A null for
+// an unknown field stays, so that it is reported.
+func (ps *pathErrors) withoutDrops(doc document, t reflect.Type, value any, path []string) any {
+	members, isMapping := value.(object)
+	if !isMapping {
+		return value
+	}
+	kept := object{}
+	for _, key := range sortedKeys(members) {
+		at, field := append(slices.Clone(path), key), configType
+		switch {
+		case t.Kind() == reflect.Map:
+			field = t.Elem()
+		case hasFields(t):
+			field = fieldsOf(t)[key]
+		}
+		_, _, isEntry := splitEntry(strings.Join(path, "."), key)
+		switch dotted := "spec." + strings.Join(at, "."); {
+		case isEntry && members[key] != nil:
+			ps.addf(dotted, "takes only null, which drops that entry; to set one, put it in the list")
+		case members[key] == nil && doc.IsBlank(append([]string{"spec"}, at...)...):
+			ps.addf(dotted, "no value, which is ambiguous; write null to drop what an earlier file declares, or remove the line")
+		case isEntry, members[key] == nil && field != nil:
+		case field == nil:
+			kept[key] = members[key]
+		default:
+			kept[key] = ps.withoutDrops(doc, field, members[key], at)
+		}
+	}
+	return kept
 }

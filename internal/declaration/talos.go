@@ -26,7 +26,7 @@ func (d document) isTalos() bool {
 }
 
 // readTalosMachine reads cluster.proxy, which Talos turns into flags.
-func (in *Input) readTalosMachine(doc document) error {
+func (in *layer) readTalosMachine(doc document) error {
 	const at = "cluster.proxy"
 	proxy, err := in.readTalosProxy(doc, at)
 	if err != nil {
@@ -65,7 +65,7 @@ func (in *Input) readTalosMachine(doc document) error {
 }
 
 // readTalosDocument reads KubeProxyConfig, which Talos turns into a configuration file.
-func (in *Input) readTalosDocument(doc document) error {
+func (in *layer) readTalosDocument(doc document) error {
 	proxy, err := in.readTalosProxy(doc, "")
 	if err != nil {
 		return err
@@ -83,7 +83,7 @@ func (in *Input) readTalosDocument(doc document) error {
 	return in.importConfig(doc, proxy.config, "config")
 }
 
-func (in *Input) readTalosProxy(doc document, at string) (talosProxy, error) {
+func (in *layer) readTalosProxy(doc document, at string) (talosProxy, error) {
 	var ps pathErrors
 	var proxy talosProxy
 	section := doc.root
@@ -143,7 +143,7 @@ func (p talosProxy) flags(doc document, at string) ([]schema.Flag, error) {
 }
 
 // ignoreKeys notes the keys of the mapping at a dotted path, other than those that are used.
-func (in *Input) ignoreKeys(doc document, at string, used ...string) {
+func (in *layer) ignoreKeys(doc document, at string, used ...string) {
 	value, _ := lookup(doc.root, strings.FieldsFunc(at, func(r rune) bool { return r == '.' })...)
 	section, _ := value.(object)
 	var paths []string

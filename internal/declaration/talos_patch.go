@@ -80,7 +80,7 @@ func isIndex(key string) bool {
 }
 
 // noteRemovals accounts for the operations that take a setting away, since another tool's file only adds to a declaration.
-func (in *Input) noteRemovals(doc document) {
+func (in *layer) noteRemovals(doc document) {
 	for i, o := range doc.patch {
 		if _, setAgain := lookup(doc.root, o.Path.keys()...); o.Op == "remove" && o.Path.isRead() && !setAgain {
 			in.ignore(doc.Document.Where(strconv.Itoa(i)), "the removal of "+strings.Join(o.Path.keys(), ".")+"; to remove a field of kube-proxy, list it under kubeProxy.unset")

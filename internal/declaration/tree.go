@@ -53,18 +53,6 @@ func put(tree object, path []string, value any) {
 	tree[path[len(path)-1]] = value
 }
 
-// merge lays from over into, mapping by mapping.
-func merge(into, from object) {
-	for key, value := range from {
-		child, isMapping := value.(object)
-		if existing, ok := into[key].(object); ok && isMapping {
-			merge(existing, child)
-		} else {
-			into[key] = value
-		}
-	}
-}
-
 // prune deletes path and the parents that this leaves empty, and reports whether it was there.
 func prune(tree object, path []string) bool {
 	child, found := tree[path[0]]

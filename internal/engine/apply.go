@@ -16,7 +16,9 @@ const maxReplans = 3
 // Options are what the caller supplies to a command that changes the cluster.
 type Options struct {
 	// Identity names the caller in the lock and in the journal.
-	Identity   string
+	Identity string
+	// Run goes into the revision of a command that changes several clusters.
+	Run        string
 	Allowed    []risk.Flag
 	SkipNative bool
 	// Show presents a plan. Confirm is called afterwards, and returns an error if the plan must not run.

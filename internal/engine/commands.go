@@ -12,6 +12,7 @@ import (
 	"github.com/kubetend/kubetend/internal/owner/eks"
 	"github.com/kubetend/kubetend/internal/owner/helm"
 	"github.com/kubetend/kubetend/internal/planner"
+	"github.com/kubetend/kubetend/internal/step"
 )
 
 // Bare is the Command that removes the named add-ons. With no names, it removes every add-on that the cluster is
@@ -88,10 +89,47 @@ func (c Adopt) sameGoal(unfinished *journal.Revision, _ journal.History) (bool, 
 
 func (Adopt) endsWith(r *recovery, _ Options) bool { return r.resumed }
 
-// Rollback is the Command that undoes the last apply. If To is not nil, it undoes every revision after that one.
-type Rollback struct{ To *int }
+// Restart is the Command that replaces an add-on's pods.
+type Restart struct{ Addon string }
+
+func (c Restart) propose(ctx context.Context, e *Engine, history journal.History) (*planner.Proposal, error) {
+	a, err := builtin.Addons().Workload(c.Addon)
+	if err != nil {
+		return nil, err
+	}
+	cluster, err := e.observer().Observe(ctx, addon.List{a}, history.State().Declaration, history)
+	if err != nil {
+		return nil, err
+	}
+	return e.plan(ctx, cluster, history, planner.Restart{Addon: a})
+}
+
+func (c Restart) sameGoal(unfinished *journal.Revision, _ journal.History) (bool, error) {
+	_, err := builtin.Addons().Workload(c.Addon)
+	rolls := step.EffectsOf(unfinished.Steps...).Rolls
+	return unfinished.Kind == journal.Restart && len(rolls) > 0 && rolls[0].Proof.Addon == c.Addon, err
+}
+
+func (Restart) endsWith(r *recovery, _ Options) bool { return r.resumed }
+
+// Rollback is the Command that undoes the last apply.
+type Rollback struct {
+	// To, if set, has it undo every revision after that one.
+	To *int
+	// Run, if set, has it undo what that run on a fleet did here, which may be nothing.
+	Run string
+}
 
 func (c Rollback) propose(ctx context.Context, e *Engine, history journal.History) (*planner.Proposal, error) {
+	if c.Run != "" {
+		chain := history.Chain()
+		switch i := slices.IndexFunc(chain, func(r *journal.Revision) bool { return r.Run == c.Run }); {
+		case i < 0:
+			c.To = new(history.State().Head)
+		case i < len(chain)-1:
+			return nil, fmt.Errorf("revision %d has come after revision %d of run %s; roll that back first, or leave this context out", chain[i+1].Number, chain[i].Number, c.Run)
+		}
+	}
 	goal, err := planner.NewRollback(history, c.To)
 	if err != nil {
 		return nil, e.withLeftover(ctx, err)
@@ -114,7 +152,10 @@ func (e *Engine) withLeftover(ctx context.Context, refusal error) error {
 	return refusal
 }
 
-func (Rollback) sameGoal(unfinished *journal.Revision, _ journal.History) (bool, error) {
+func (c Rollback) sameGoal(unfinished *journal.Revision, _ journal.History) (bool, error) {
+	if c.Run != "" && unfinished.Run != c.Run && unfinished.Kind != journal.Rollback {
+		return false, fmt.Errorf("revision %d by %s is unfinished, and is not of run %s; finish it or roll it back first", unfinished.Number, unfinished.By, c.Run)
+	}
 	return unfinished.Kind == journal.Rollback, nil
 }
 

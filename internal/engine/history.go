@@ -12,6 +12,7 @@ import (
 	"github.com/kubetend/kubetend/internal/addon/builtin"
 	"github.com/kubetend/kubetend/internal/journal"
 	"github.com/kubetend/kubetend/internal/kube/object"
+	"github.com/kubetend/kubetend/internal/step"
 	"github.com/kubetend/kubetend/internal/text/redact"
 )
 
@@ -21,9 +22,11 @@ type Entry struct {
 	Kind     journal.Kind   `json:"kind"`
 	Status   journal.Status `json:"status"`
 	// InEffect marks an apply that has not been rolled back.
-	InEffect bool          `json:"inEffect"`
-	Time     time.Time     `json:"time"`
-	By       string        `json:"by"`
+	InEffect bool      `json:"inEffect"`
+	Time     time.Time `json:"time"`
+	By       string    `json:"by"`
+	// Run is set for a revision that was made on several clusters at once.
+	Run      string        `json:"run,omitempty"`
 	Changes  []EntryChange `json:"changes"`
 	Unproven []string      `json:"unproven,omitempty"`
 	Failure  string        `json:"failure,omitempty"`
@@ -54,7 +57,7 @@ func (e *Engine) Revisions(ctx context.Context) ([]Entry, error) {
 			return nil, err
 		}
 		entry := Entry{
-			Revision: r.Number, Kind: r.Kind, Status: r.Status, InEffect: slices.Contains(history.Chain(), r), Time: r.Started.UTC(), By: r.By,
+			Revision: r.Number, Kind: r.Kind, Status: r.Status, InEffect: slices.Contains(history.Chain(), r), Time: r.Started.UTC(), By: r.By, Run: r.Run,
 			Changes: []EntryChange{}, Unproven: r.Unproven, Failure: r.Failure, Declaration: object.JSON(redact.Object(declaration).Object),
 		}
 		for _, a := range builtin.Addons() {
@@ -66,6 +69,9 @@ func (e *Engine) Revisions(ctx context.Context) ([]Entry, error) {
 		}
 		for _, name := range slices.Sorted(maps.Keys(r.Operations)) {
 			entry.Changes = append(entry.Changes, EntryChange{Path: name, After: object.JSON(r.Operations[name].Kind)})
+		}
+		if rolls := step.EffectsOf(r.Steps...).Rolls; r.Kind == journal.Restart && len(rolls) > 0 {
+			entry.Changes = append(entry.Changes, EntryChange{Path: rolls[0].Proof.Addon, After: object.JSON("restarted")})
 		}
 		for _, name := range r.Reversed {
 			entry.Changes = append(entry.Changes, EntryChange{Path: name, After: object.JSON("as before")})

@@ -22,10 +22,6 @@ type Request struct {
 	Sets  []string
 }
 
-// Clone returns a copy for use in another goroutine. A request cannot be shared, because resolving it records in Input
-// where each value came from.
-func (r Request) Clone() Request { return Request{Input: new(*r.Input), Sets: r.Sets} }
-
 var errNothingDeclared = errors.New("nothing is declared: name an add-on with -f FILE or --set, as in --set kubeProxy.config.metricsBindAddress=0.0.0.0:10249")
 
 // resolve returns the declaration, and notes about the parts of the request that a command ignores.
@@ -58,13 +54,17 @@ func (r Request) proposeFrom(ctx context.Context, e *Engine, pending observe.Pen
 		return nil, err
 	}
 	proposal, err := e.plan(ctx, cluster, history, planner.Declare{Spec: spec, Notes: ignored})
-	return proposal, r.Place(err)
+	if err != nil {
+		return nil, r.Place(err)
+	}
+	proposal.Plan.Place(r.Input.Where)
+	return proposal, nil
 }
 
 func (r Request) sameGoal(unfinished *journal.Revision, history journal.History) (bool, error) {
 	spec, _, err := r.resolve(history)
 	spec = builtin.Addons().Complete(spec, history.State().Declaration)
-	return unfinished.Kind != journal.Adopt && planner.SameDeclaration(unfinished.After.Declaration, spec), err
+	return unfinished.Kind != journal.Adopt && unfinished.Kind != journal.Restart && planner.SameDeclaration(unfinished.After.Declaration, spec), err
 }
 
 func (Request) endsWith(r *recovery, options Options) bool {

@@ -15,6 +15,7 @@ type Outcome string
 const (
 	Applied    Outcome = "applied"
 	RolledBack Outcome = "rolled-back"
+	Restarted  Outcome = "restarted"
 	Unchanged  Outcome = "unchanged"
 	// Undone means that the change failed and everything is as before.
 	Undone Outcome = "undone"
@@ -37,9 +38,11 @@ type Result struct {
 	Skipped []string `json:"skipped,omitempty"`
 	Failure string   `json:"failure,omitempty"`
 	// Left lists what was not restored, and Next is the command to run to deal with it.
-	Left []string   `json:"left,omitempty"`
-	Next string     `json:"next,omitempty"`
-	Plan *plan.Plan `json:"plan,omitempty"`
+	Left []string `json:"left,omitempty"`
+	Next string   `json:"next,omitempty"`
+	// WayBack is set if a restart failed. It says what is stored, and how to undo that.
+	WayBack string     `json:"wayBack,omitempty"`
+	Plan    *plan.Plan `json:"plan,omitempty"`
 	// ByOtherWriter means that another writer caused the failure, not the change itself. OtherWriter names that writer,
 	// if it is known.
 	ByOtherWriter bool   `json:"-"`
@@ -76,6 +79,9 @@ func resultOf(revision *journal.Revision, err error, elapsed time.Duration) *Res
 		Unproven: revision.Unproven, Findings: revision.Findings, Failure: revision.Failure, Left: revision.Leftovers,
 		LackedProof: revision.LackedProof, ByOtherWriter: revision.ByOtherWriter, OtherWriter: revision.OtherWriter,
 	}
+	if revision.Failure != "" {
+		result.WayBack = revision.WayBack
+	}
 	switch {
 	case err != nil:
 		// The suggested rollback names its target revision. The last journal write may have succeeded although its
@@ -89,12 +95,16 @@ func resultOf(revision *journal.Revision, err error, elapsed time.Duration) *Res
 		return result
 	case revision.Status == journal.PartlyUndone:
 		result.Outcome, result.Next = Stuck, "kubetend verify, then kubetend rollback"
+	case len(revision.Leftovers) > 0 && revision.Kind == journal.Restart:
+		result.Outcome = Stuck
 	case len(revision.Leftovers) > 0:
 		result.Outcome, result.Next = Stuck, "kubetend inspect; the stored configuration is back as it was"
 	case revision.Status == journal.Undone:
 		result.Outcome = Undone
 	case revision.Kind == journal.Rollback:
 		result.Outcome = RolledBack
+	case revision.Kind == journal.Restart:
+		result.Outcome = Restarted
 	default:
 		result.Outcome = Applied
 	}

@@ -52,6 +52,14 @@ func (w *writer) mayWrite(ctx context.Context) error {
 	if err := w.connect(ctx); err != nil || w.Unattended {
 		return err
 	}
+	switch command := w.command.(type) {
+	case Restart: // it leaves nothing for the controller to revert
+		return nil
+	case SavedPlan:
+		if err := command.checkCluster(ctx, w.Engine); err != nil {
+			return err
+		}
+	}
 	return w.giveWayToController(ctx)
 }
 
@@ -140,6 +148,7 @@ func (w *writer) admit(ctx context.Context, p *planner.Proposal) (err error) {
 func (w *writer) execute(ctx context.Context, p *planner.Proposal) (*Result, error) {
 	revision := p.Revision
 	p.Accept(w.Identity, w.Allowed)
+	revision.Run = w.Run
 	run, err := w.newExecutor(ctx, revision)
 	if err != nil {
 		return nil, err

@@ -28,6 +28,8 @@ const (
 	Rollback Kind = "rollback"
 	Bare     Kind = "bare"
 	Adopt    Kind = "adopt"
+	// Restart replaces an add-on's pods. It changes no setting, so a rollback passes over it.
+	Restart Kind = "restart"
 	// Repair restores the declaration in force. It is stored only while it is unfinished.
 	Repair Kind = "repair"
 )
@@ -63,6 +65,8 @@ type Revision struct {
 	Kind   Kind   `json:"kind"`
 	Status Status `json:"status"`
 	By     string `json:"by"`
+	// Run is the same in the revisions that one command made on a fleet. Later runs sort after earlier ones.
+	Run string `json:"run,omitempty"`
 
 	Before State `json:"before"`
 	After  State `json:"after"`
@@ -88,6 +92,8 @@ type Revision struct {
 	Unproven  []string `json:"unproven,omitempty"`
 	Failure   string   `json:"failure,omitempty"`
 	Leftovers []string `json:"leftovers,omitempty"`
+	// WayBack tells people what to do if a revision fails that no undo can take back.
+	WayBack string `json:"wayBack,omitempty"`
 	// LackedProof is set if the revision failed only for lack of proof, so that AllowUnproven would have let it
 	// continue.
 	LackedProof bool `json:"lackedProof,omitempty"`

@@ -61,6 +61,9 @@ type Stage struct {
 	RulesLag time.Duration `json:"-"`
 	// Schedule holds whole files, which may hold secrets, so it is never printed.
 	Schedule `json:"-"`
+
+	// blamed has the path of the declared value that causes a refusal, by the refusal's text.
+	blamed map[string]string
 }
 
 // Route is the way a setting reaches the process.
@@ -172,6 +175,25 @@ func (s *Stage) Warn(format string, args ...any) {
 // Refuse adds a reason that stops apply whatever its flags.
 func (s *Stage) Refuse(format string, args ...any) {
 	s.Refusals = append(s.Refusals, fmt.Sprintf(format, args...))
+}
+
+// Blame names the declared value that causes the latest refusal, by its path below spec.
+func (s *Stage) Blame(path string) {
+	if s.blamed == nil {
+		s.blamed = map[string]string{}
+	}
+	s.blamed[s.Refusals[len(s.Refusals)-1]] = path
+}
+
+// Place prefixes each refusal with where its cause was declared, if that is known.
+func (p *Plan) Place(where func(path string) string) {
+	for _, stage := range p.Stages {
+		for i, refusal := range stage.Refusals {
+			if path, blamed := stage.blamed[refusal]; blamed && where(path) != "" {
+				stage.Refusals[i] = where(path) + ": " + refusal
+			}
+		}
+	}
 }
 
 // Need adds a risk that the operator must accept.

@@ -51,6 +51,9 @@ func TestFleet(t *testing.T) {
 		{"two contexts of one cluster make one revision", fleetTwins},
 		{"silent clusters delay no other", fleetSilentClusters},
 		{"each context has its own credentials", fleetCredentials},
+		{"a saved plan runs only where nothing has changed", savedPlanOfOne},
+		{"layered files go through a saved plan and a rollback", savedPlanOfFleet},
+		{"a rollback takes one run back", fleetRollback},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			f := &testFleet{config: clientcmdapi.NewConfig(), kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}
@@ -230,7 +233,9 @@ func fleetRunsWhatWasShown(f *testFleet) {
 	}
 	asked := 0
 	applied := must(fleet.Apply{
-		Request:  engine.Request{Input: must(declaration.Read("", nil))(f.cluster), Sets: []string{openMetrics}},
+		Command: func(string) (engine.Command, error) {
+			return engine.Request{Input: &declaration.Input{}, Sets: []string{openMetrics}}, nil
+		},
 		Planning: 3, Changing: 1,
 		Options: func(string) engine.Options {
 			return engine.Options{Identity: "test", Show: func(*plan.Plan) {}, Report: func(step.Event) {}}
@@ -241,7 +246,7 @@ func fleetRunsWhatWasShown(f *testFleet) {
 			f.b.edit(fileKey, `metricsBindAddress: ""`, "metricsBindAddress: 127.0.0.1:9")
 			return nil
 		},
-	}.Run(f.Context(), members))(f.cluster)
+	}.On(f.Context(), members))(f.cluster)
 	f.same(fmt.Sprint(asked, " ", applied.Clusters[1].Status, " ", applied.Clusters[2].Status), "1 refused not-started")
 	f.says(applied.Clusters[1].Error, "no longer the one that was confirmed")
 	f.opened("a")

@@ -90,7 +90,7 @@ func (r relayed) record(dir string) {
 	e := &engine.Engine{Client: must(kube.Connect(must(clientcmd.BuildConfigFromFlags("", r.kubeconfig))(r.cluster)))(r.cluster)}
 	options := engine.Options{Identity: "ada@laptop", Show: func(*plan.Plan) {}, Confirm: func(context.Context) error { return nil }, Report: func(step.Event) {}}
 	apply := func(sets ...string) engine.Outcome {
-		request := engine.Request{Input: must(declaration.Read("", nil))(r.cluster), Sets: sets}
+		request := engine.Request{Input: &declaration.Input{}, Sets: sets}
 		return must(e.Apply(kube.WithAttempts(r.Context(), 1), request, options))(r.cluster).Outcome
 	}
 

@@ -34,7 +34,7 @@ func (c *cluster) applyRacing(rival func()) *engine.Result {
 		})
 	})
 	e := &engine.Engine{Client: must(kube.Connect(config))(c)}
-	request := engine.Request{Input: must(declaration.Read("", nil))(c), Sets: []string{openMetrics}}
+	request := engine.Request{Input: &declaration.Input{}, Sets: []string{openMetrics}}
 	return must(e.Apply(c.Context(), request, engine.Options{
 		Identity: "test", Show: func(*plan.Plan) {}, Confirm: func(context.Context) error { return nil }, Report: func(step.Event) {},
 	}))(c)
@@ -68,7 +68,7 @@ func secondWriter(c *cluster) {
 
 // controllerPlansAgain changes the file between the controller's plan for a new declaration and its lock.
 func controllerPlansAgain(c *cluster) {
-	request := engine.Request{Input: must(declaration.Read("", nil))(c), Sets: []string{openMetrics}}
+	request := engine.Request{Input: &declaration.Input{}, Sets: []string{openMetrics}}
 	rival := sync.OnceFunc(func() { c.edit(fileKey, "min: null", "min: 7") })
 	result := must((&engine.Engine{Client: c.client}).Apply(c.Context(), request, engine.Options{
 		Identity: "test", Show: func(*plan.Plan) {}, Report: func(step.Event) {},

@@ -35,6 +35,8 @@ func TestPermissions(t *testing.T) {
 			{"verify", false, []string{"verify"}},
 			{"history", false, []string{"history"}},
 			{"rollback", true, []string{"rollback", "--yes"}},
+			{"restart", true, []string{"restart", "coredns", "--yes"}},
+			{"export", true, []string{"export", "--format=declaration"}},
 			{"export", false, []string{"export", "coredns", "--format=helm", "--dir", filepath.Join(lab.t.TempDir(), "chart")}},
 			{"inspect --diff-baseline", false, []string{"inspect", "--diff-baseline"}},
 			{"bare", true, []string{"bare", "--yes", "--allow-outage"}},

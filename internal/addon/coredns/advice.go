@@ -41,6 +41,9 @@ func (c *change) advise() {
 		c.stage.Notes = append(c.stage.Notes, note)
 	}
 	c.adviseOnPlugins()
+	for _, block := range c.assumed {
+		c.warn("a plugin is declared for the block %s, which the cluster's Corefile must have already", block)
+	}
 	if !c.stage.HasSteps() {
 		for _, hold := range c.Holds {
 			if c.failedBefore(hold.Name) {
@@ -110,7 +113,10 @@ func (c *change) adviseOnFaults() {
 		known := old[[2]string{issue.ID, issue.Subject}]
 		switch {
 		case issue.Fatal && (!known || c.stage.Restarts != nil && !c.provenToStart()), issue.LosesNames && !known && !c.onlyGivesBack():
-			c.stage.Refusals = append(c.stage.Refusals, issue.Message+"; "+issue.Fix)
+			c.stage.Refuse("%s; %s", issue.Message, issue.Fix)
+			if path := config.PathOf(c.Spec.CoreDNS, issue); path != "" && !known {
+				c.stage.Blame(field + "." + path)
+			}
 		case !known || issue.Fatal || issue.LosesNames:
 			c.warn("%s; %s", issue.Message, issue.Fix)
 		}

@@ -21,7 +21,7 @@ const (
 func Addon() addon.Addon {
 	return addon.Addon{
 		Name: Name, Field: field, Namespace: namespace,
-		Observe: observe, Open: openDraft, Inspect: inspectAddon,
+		Observe: observe, Open: openDraft, Inspect: inspectAddon, Capture: capture,
 		Workload: &addon.Workload{
 			Find: find, Proof: currentProof, Prove: provePod, BeforeReplacing: beforeReplacing, Scrape: scrapeTarget,
 			Traffic:    addon.Traffic{Kind: traffic.Names, Probe: probeOf, Questions: questionsOf, Resolve: resolve, Exclusive: isExclusive},

@@ -48,6 +48,8 @@ type draft struct {
 	inFile []config.Setting
 	// stock is the Corefile before any edit.
 	stock *config.Editor
+	// assumed are the blocks that addMissingBlocks has added.
+	assumed []string
 	// storedRoles are the cluster's, before any edit.
 	storedRoles []*rbacv1.ClusterRole
 	// target is the image tag that the declared version resolves to. It is set only if kubetend may change the image.
@@ -116,6 +118,9 @@ func (d *draft) Declare(spec v1alpha1.Spec) ([]setting.Declared, error) {
 			return nil, &setting.Invalid{Path: field + "." + versionField, Message: err.Error()}
 		}
 	}
+	if d.cluster.Stock {
+		d.addMissingBlocks()
+	}
 	for _, s := range d.inFile {
 		declared = append(declared, setting.Declared{Name: s.Name, Value: s.Value})
 	}
@@ -129,6 +134,20 @@ func (d *draft) Declare(spec v1alpha1.Spec) ([]setting.Declared, error) {
 		declared = append(declared, d.declareAutoscale(*want.Autoscale))
 	}
 	return append(declared, workload.Settings(want.Workload)...), nil
+}
+
+// addMissingBlocks gives a stock Corefile the hand-made blocks that declared plugins name.
+func (d *draft) addMissingBlocks() {
+	own := map[string]bool{}
+	for _, s := range d.inFile {
+		switch k := config.ParseName(s.Name); {
+		case k.Kind == config.KindZone:
+			own[k.Server] = true
+		case k.Kind == config.KindPlugin && k.Server != "" && !own[k.Server]:
+			own[k.Server], d.assumed = true, append(d.assumed, k.Server)
+			_ = d.editor(d.placeOf(s.Name)).Set(config.Name{Kind: config.KindZone, Server: k.Server}.String(), object.JSON([]string{"192.0.2.1"})) // the plugin's own write says why not
+		}
+	}
 }
 
 // Route implements addon.Draft.

@@ -117,8 +117,8 @@ func (d *draft) issuesOf(expanded *config.Expanded, template workload.Template) 
 // lacks reports whether a file would have to come from a ConfigMap that is known not to have it. An image may bring
 // any file that is outside the volumes.
 func (d *draft) lacks(template workload.Template, expanded *config.Expanded, file string) bool {
-	if file == "/etc/resolv.conf" {
-		return false // the kubelet mounts it over any volume
+	if file == "/etc/resolv.conf" || d.cluster.Stock {
+		return false // the kubelet mounts the former over any volume
 	}
 	source, mounted := template.SourceOf(d.cluster.Snapshot, file)
 	configMap := d.configMaps[source.ConfigMap]

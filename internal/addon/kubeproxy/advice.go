@@ -100,7 +100,7 @@ func (c *change) adviseOnFaults() {
 			c.warn("%s; %s", violation.Message, violation.Fix)
 		}
 	}
-	if len(c.nodes.running) > 0 && c.stage.Restarts != nil {
+	if len(c.nodes.running) > 0 && c.stage.Restarts != nil && !c.Restart {
 		behind := c.before.differences(nil, c.nodes.running)
 		pending := slices.DeleteFunc(c.after.differences(nil, c.nodes.running), func(path string) bool {
 			_, declared := setting.Find(c.Holds, configPrefix+path)

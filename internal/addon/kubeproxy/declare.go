@@ -130,6 +130,7 @@ func (d *draft) unfit(path string, config, merged schema.Config, minor int) stri
 	}
 	for _, match := range variable.FindAllStringSubmatch(text, -1) {
 		switch {
+		case d.cluster.Stock: // the real one may have only flags
 		case inFile:
 			return fmt.Sprintf("%s: kube-proxy does not expand %s in its file, which all nodes share; use 0.0.0.0 for an address", path, match[0])
 		case match[1] != nodeIP && !defines(d.template.Container(), match[1]):

@@ -32,7 +32,7 @@ var program = cmdline.Program{Name: Name, TakesValue: schema.TakesValue}
 func Addon() addon.Addon {
 	return addon.Addon{
 		Name: Name, Field: field, Namespace: namespace,
-		Observe: observe, Open: openDraft, Inspect: inspectAddon, Leftover: leftoverCandidate,
+		Observe: observe, Open: openDraft, Inspect: inspectAddon, Leftover: leftoverCandidate, Capture: capture,
 		Workload: &addon.Workload{
 			Find: find, Proof: currentProof, Prove: provePod, BeforeReplacing: beforeReplacing, Pools: poolsOf, Scrape: scrapeTarget,
 			Traffic: addon.Traffic{Kind: traffic.Rules, Mode: modeOf, Proxies: proxiesOf, AwaitRules: awaitRules},

@@ -1,6 +1,7 @@
 package kubeproxy
 
 import (
+	"maps"
 	"net/netip"
 	"slices"
 	"strings"
@@ -26,6 +27,12 @@ const (
 // packets. old is the template that runs now.
 func (c *change) adviseOnPaths(old workload.Template) {
 	was, will := c.before.effective(nil), c.after.effective(nil)
+	if c.Restart && c.nodes.running != nil {
+		was = maps.Clone(was)
+		for _, path := range c.before.differences(nil, c.nodes.running) {
+			was[path] = c.nodes.running[path]
+		}
+	}
 	c.adviseOnListeners(old, was, will)
 	if !c.cluster.Empty() {
 		c.adviseOnNodePorts(was, will)

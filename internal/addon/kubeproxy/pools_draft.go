@@ -172,7 +172,7 @@ func (pools *poolDrafts) Stage(intent addon.Intent) (plan.Stage, error) {
 }
 
 func (pools *poolDrafts) partOf(d *draft, intent addon.Intent) addon.Intent {
-	part := addon.Intent{Spec: intent.Spec, Holds: holdsIn(d.pool(), intent.Holds), Native: declaredIn(d.pool(), intent.Native)}
+	part := addon.Intent{Spec: intent.Spec, Holds: holdsIn(d.pool(), intent.Holds), Native: declaredIn(d.pool(), intent.Native), Restart: intent.Restart}
 	for _, change := range intent.Changes {
 		change.Before, _ = stateIn(d.pool(), change.Before)
 		change.After, _ = valueIn(d.pool(), change.After)

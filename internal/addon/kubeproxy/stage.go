@@ -177,7 +177,7 @@ func (c *change) writeOnly() {
 
 func (c *change) rollBehindCanary() error {
 	create, edit, remove := c.fileSteps()
-	if err := c.rehearseIf(c.changesMode()); err != nil {
+	if err := c.rehearseIf(c.changesMode() || c.Restart); err != nil {
 		return err
 	}
 	rollout := schedule.DaemonSet{Live: c.nodes.DaemonSet, Canary: c.template, Final: c.template, Files: edit, Roll: c.roll(c.after), Undo: c.roll(c.before)}

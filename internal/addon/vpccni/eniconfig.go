@@ -35,10 +35,13 @@ func (e eniConfigs) read(zone string) json.RawMessage {
 	if e[zone] == nil {
 		return nil
 	}
-	var subnet v1alpha1.Subnet
+	return object.JSON(e.subnet(zone))
+}
+
+func (e eniConfigs) subnet(zone string) (subnet v1alpha1.Subnet) {
 	subnet.ID, _, _ = unstructured.NestedString(e[zone].Object, "spec", "subnet")
 	subnet.SecurityGroups, _, _ = unstructured.NestedStringSlice(e[zone].Object, "spec", "securityGroups")
-	return object.JSON(subnet)
+	return subnet
 }
 
 func (e eniConfigs) write(zone string, value json.RawMessage) error {

@@ -4,6 +4,7 @@ package vpccni
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -11,7 +12,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/addon/vpccni/schema"
 	"github.com/kubetend/kubetend/internal/addon/workload"
 	"github.com/kubetend/kubetend/internal/cluster/snapshot"
 	"github.com/kubetend/kubetend/internal/kube/object"
@@ -27,7 +30,8 @@ const field = "vpcCNI"
 func Addon() addon.Addon {
 	return addon.Addon{
 		Name: Name, Field: field, Namespace: metav1.NamespaceSystem,
-		Observe: observe, Open: openDraft, Inspect: inspectAddon, Objects: ownObjects,
+		Observe: observe, Open: openDraft, Inspect: inspectAddon, Objects: ownObjects, Capture: capture,
+		Check: func(spec v1alpha1.Spec) error { return errors.Join(schema.Check(spec.VPCCNI)...) },
 		Workload: &addon.Workload{
 			Find: find, Proof: currentProof, Prove: provePod,
 			Traffic: addon.Traffic{Kind: traffic.Addresses},

@@ -67,8 +67,10 @@ func Settings(w *v1alpha1.Workload) []setting.Declared {
 	return all
 }
 
-// tolerationName tells tolerations apart by the taint they are for.
-func tolerationName(t corev1.Toleration) string {
+func tolerationName(t corev1.Toleration) string { return "tolerations[" + TolerationKey(t) + "]" }
+
+// TolerationKey tells tolerations apart by the taint they are for.
+func TolerationKey(t corev1.Toleration) string {
 	name := t.Key
 	if t.Value != "" {
 		name += "=" + t.Value
@@ -76,5 +78,5 @@ func tolerationName(t corev1.Toleration) string {
 	if t.Effect != "" {
 		name += ":" + string(t.Effect)
 	}
-	return "tolerations[" + name + "]"
+	return name
 }

@@ -22,6 +22,9 @@ import (
 // template, so that even a node that was down gets a new pod when it returns.
 const HashAnnotation = "kubetend.dev/config-hash"
 
+// RestartAnnotation is what kubetend restart changes in a pod template.
+const RestartAnnotation = "kubetend.dev/restarted"
+
 // Template is a pod template and the name of the add-on's container in it.
 type Template struct {
 	*corev1.PodTemplateSpec

@@ -11,9 +11,12 @@ import (
 	"github.com/kubetend/kubetend/internal/step"
 )
 
-// Apply is one declaration on its way to several clusters.
+// Apply is one command on its way to several clusters.
 type Apply struct {
-	Request engine.Request
+	// Command returns the command for one context. It may be called concurrently.
+	Command func(context string) (engine.Command, error)
+	// Run, if set, goes into each cluster's revision, so that they can be rolled back together.
+	Run string
 	// Planning and Changing are how many clusters are planned, and changed, at once.
 	Planning, Changing int
 	// AnyPlan lets a cluster that has changed since its plan was shown run the new one.
@@ -31,6 +34,8 @@ type Apply struct {
 // Applied is how an Apply ended.
 type Applied struct {
 	Summary[engine.Result]
+	// Run names the revisions that were made.
+	Run string `json:"run,omitempty"`
 	// Touched says whether any cluster was written to, even if that was undone.
 	Touched bool `json:"touched"`
 	// Confirmed is false if the run ended after showing the plans, because nothing was to be done or a plan was
@@ -38,9 +43,9 @@ type Applied struct {
 	Confirmed bool `json:"-"`
 }
 
-// Run plans every cluster, asks once, and changes the first cluster alone and then the others.
+// On plans every cluster, asks once, and changes the first cluster alone and then the others.
 // It starts none unless all plans may run, and no more after a failure. An error means that nothing was changed.
-func (a Apply) Run(ctx context.Context, members []Member) (*Applied, error) {
+func (a Apply) On(ctx context.Context, members []Member) (*Applied, error) {
 	changes := a.preview(ctx, members)
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -61,6 +66,9 @@ func (a Apply) Run(ctx context.Context, members []Member) (*Applied, error) {
 	}
 
 	applied := &Applied{Touched: slices.ContainsFunc(changes, (*change).touched), Confirmed: confirmed}
+	if applied.Touched {
+		applied.Run = a.Run
+	}
 	for _, c := range changes {
 		if c.Status == Pending {
 			c.Status = NotStarted
@@ -73,10 +81,13 @@ func (a Apply) Run(ctx context.Context, members []Member) (*Applied, error) {
 func (a Apply) preview(ctx context.Context, members []Member) []*change {
 	changes := make([]*change, len(members))
 	for i, member := range members {
-		changes[i] = &change{Entry: Entry[engine.Result]{Context: member.Context}, request: a.Request.Clone()}
+		changes[i] = &change{Entry: Entry[engine.Result]{Context: member.Context}}
 	}
-	failures := forEachMember(ctx, members, a.Planning, func(i int, e *engine.Engine) error {
+	failures := forEachMember(ctx, members, a.Planning, func(i int, e *engine.Engine) (err error) {
 		changes[i].engine = e
+		if changes[i].command, err = a.Command(members[i].Context); err != nil {
+			return err
+		}
 		return changes[i].preview(ctx, a.Options(members[i].Context))
 	})
 	for i, err := range failures {
@@ -132,6 +143,7 @@ func (a Apply) start(ctx context.Context, c *change, stop func()) {
 		return
 	}
 	options := a.Options(c.Context)
+	options.Run = a.Run
 	report := options.Report
 	options.Report = func(event step.Event) {
 		if event.Mark == step.Failed {

@@ -1,15 +1,12 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
-	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubetend/kubetend/internal/engine"
-	"github.com/kubetend/kubetend/internal/kube"
 	"github.com/kubetend/kubetend/internal/kube/object"
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/step"
@@ -39,7 +36,7 @@ var (
 type change struct {
 	Entry[engine.Result]
 	engine  *engine.Engine
-	request engine.Request
+	command engine.Command
 	// identity is the same for two contexts of one cluster.
 	identity string
 	shown    *plan.Plan
@@ -51,23 +48,13 @@ type change struct {
 func (c *change) preview(ctx context.Context, options engine.Options) (err error) {
 	options.Show = func(p *plan.Plan) { c.shown = p }
 	options.Confirm = func(context.Context) error { return errOnlyPreview }
-	if c.Result, err = c.engine.Apply(ctx, c.request, options); !errors.Is(err, errOnlyPreview) {
+	if c.Result, err = c.engine.Apply(ctx, c.command, options); !errors.Is(err, errOnlyPreview) {
 		return err
 	}
-	c.identity = identify(ctx, c.engine.Client)
+	// If two contexts of one cluster go unrecognised, the journal's lock still keeps them apart.
+	identity, _ := c.engine.ClusterID(ctx)
+	c.identity = cmp.Or(identity, c.engine.Client.Config.Host)
 	return nil
-}
-
-// identify returns the UID of kube-system or, if that cannot be read, the server's address. If two contexts of one
-// cluster go unrecognised, the journal's lock still keeps them apart.
-func identify(ctx context.Context, client *kube.Client) string {
-	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
-	defer cancel()
-	system, err := client.CoreV1().Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
-	if err != nil {
-		return client.Config.Host
-	}
-	return string(system.UID)
 }
 
 // run applies the plan that was shown. With anyPlan, it applies the current plan even if that has changed since.
@@ -86,7 +73,7 @@ func (c *change) run(ctx context.Context, options engine.Options, anyPlan bool) 
 		}
 		return nil
 	}
-	c.Result, err = c.engine.Apply(ctx, c.request, options)
+	c.Result, err = c.engine.Apply(ctx, c.command, options)
 	return err
 }
 
@@ -153,7 +140,7 @@ func weigh(p *plan.Plan) weight {
 // achieved is the weight of what has run.
 func (c *change) achieved() weight {
 	switch {
-	case c.Status != Status(engine.Applied):
+	case c.Status != Status(engine.Applied) && c.Status != Status(engine.RolledBack):
 		return nothing
 	case len(c.Result.Unproven) > 0:
 		return min(weigh(c.Result.Plan), written)

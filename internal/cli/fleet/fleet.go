@@ -44,10 +44,10 @@ func (s *Summary[T]) Grade(code func(Entry[T]) int) {
 }
 
 // Read calls read on every cluster, on at most parallel at once. Its only error is an interruption.
-func Read[T any](ctx context.Context, members []Member, parallel int, read func(*engine.Engine) (*T, error)) (*Summary[T], error) {
+func Read[T any](ctx context.Context, members []Member, parallel int, read func(context string, e *engine.Engine) (*T, error)) (*Summary[T], error) {
 	summary := &Summary[T]{Clusters: make([]Entry[T], len(members))}
 	failures := forEachMember(ctx, members, parallel, func(i int, e *engine.Engine) (err error) {
-		summary.Clusters[i].Result, err = read(e)
+		summary.Clusters[i].Result, err = read(members[i].Context, e)
 		return err
 	})
 	for i, err := range failures {

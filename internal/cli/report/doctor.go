@@ -23,11 +23,11 @@ func (p *Printer) Diagnosis(d *doctor.Diagnosis) {
 	}
 	switch d.Verdict {
 	case traffic.Passed:
-		p.line("%s", p.paint(color.FgGreen, "Clients are served."))
+		p.verdict(color.FgGreen, "Clients are served.")
 	case traffic.Failed:
-		p.line("%s", p.paint(color.FgRed, "Some clients are not served."))
+		p.verdict(color.FgRed, "Some clients are not served.")
 	case traffic.Unknown:
-		p.line("%s", p.paint(color.FgYellow, "Cannot tell."))
+		p.verdict(color.FgYellow, "Cannot tell.")
 	}
 }
 

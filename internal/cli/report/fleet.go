@@ -33,7 +33,7 @@ func (s survey[T]) print(p *Printer, entries []fleet.Entry[T]) {
 	rows := [][]string{slices.Concat([]string{"CONTEXT", "RESULT"}, s.columns, []string{"SEE"})}
 	for _, entry := range entries {
 		var details strings.Builder
-		into := &Printer{out: &details, terminal: -1, colour: p.colour, shared: true}
+		into := &Printer{out: &details, terminal: -1, colour: p.colour, shared: true, flush: p.flush}
 		row := []string{entry.Context, strings.ReplaceAll(cmp.Or(string(entry.Status), "error"), "-", " ")}
 		if entry.Result != nil {
 			row = append(row[:1], s.row(entry)...)
@@ -55,17 +55,26 @@ func (s survey[T]) print(p *Printer, entries []fleet.Entry[T]) {
 		}
 		rows = append(rows, row)
 	}
+	if p.page != nil {
+		p.page.title = tally(rows[1:])
+		p.table(rows)
+		for i, text := range texts {
+			p.page.add(fmt.Sprintf("#### [%d] %s\n", i+1, span(wording.Some(sharers[text]))))
+			p.write(text)
+		}
+		return
+	}
 	for i, text := range texts {
 		p.line("%s", p.paint(color.Bold, fmt.Sprintf("[%d] %s", i+1, clean(wording.Some(sharers[text])))))
 		p.block("  ", text)
 		p.line("")
 	}
 	p.table(rows)
-	p.tally(rows[1:])
+	p.line("%s.", tally(rows[1:]))
 }
 
 // tally counts the rows by their outcome.
-func (p *Printer) tally(rows [][]string) {
+func tally(rows [][]string) string {
 	var outcomes []string
 	counts := map[string]int{}
 	for _, row := range rows {
@@ -77,7 +86,7 @@ func (p *Printer) tally(rows [][]string) {
 	for i, outcome := range outcomes {
 		outcomes[i] = fmt.Sprintf("%s %d", outcome, counts[outcome])
 	}
-	p.line("%s: %s.", wording.Plural(len(rows), "context"), strings.Join(outcomes, ", "))
+	return wording.Plural(len(rows), "context") + ": " + strings.Join(outcomes, ", ")
 }
 
 // Inspections prints a fleet's add-ons and findings.
@@ -117,22 +126,23 @@ func (p *Printer) Inspections(entries []fleet.Entry[engine.Inspection]) {
 	}.print(p, entries)
 }
 
+// Reviews prints a fleet's plans that are not about to run.
+func (p *Printer) Reviews(entries []fleet.Entry[plan.Plan]) {
+	p.Plans(entries, p.page == nil || !p.page.brief)
+}
+
 // Plans prints a fleet's plans; with diffs, also how each object changes.
 func (p *Printer) Plans(entries []fleet.Entry[plan.Plan], diffs bool) {
 	survey[plan.Plan]{
 		columns: []string{"RESTARTS"},
 		row: func(entry fleet.Entry[plan.Plan]) []string {
-			outcome := "to change"
+			outcome := outcomeOf(entry.Result)
 			switch {
 			case entry.Error != "":
 				outcome = string(entry.Status)
-			case entry.Result.Refused():
-				outcome = "refused"
-			case entry.Result.Empty() && entry.Result.CannotTell != "":
-				outcome = "cannot tell"
 			case entry.Result.Empty() && entry.Status == fleet.Pending:
 				outcome = "to record"
-			case entry.Result.Empty() || entry.Status == fleet.Status(engine.Unchanged):
+			case entry.Status == fleet.Status(engine.Unchanged):
 				outcome = "nothing to do"
 			}
 			var restarts []string
@@ -168,8 +178,8 @@ func (p *Printer) Verifications(entries []fleet.Entry[engine.Verification]) {
 	p.line("note: %s", engine.NoTraffic)
 }
 
-// Applied prints how apply ended on a fleet.
-func (p *Printer) Applied(applied *fleet.Applied) {
+// Applied prints how a change ended on a fleet. undo is the command that takes it back, or "".
+func (p *Printer) Applied(applied *fleet.Applied, undo string) {
 	switch {
 	case !applied.Confirmed && applied.ExitCode == 0:
 		for _, entry := range applied.Clusters {
@@ -209,4 +219,7 @@ func (p *Printer) Applied(applied *fleet.Applied) {
 			p.leftovers(r)
 		},
 	}.print(p, applied.Clusters)
+	if undo != "" {
+		p.line("Undo: %s", undo)
+	}
 }

@@ -29,6 +29,29 @@ func (p *Printer) Plan(shown *plan.Plan, diffs bool) {
 	}
 }
 
+// Review prints a plan that is not about to run.
+func (p *Printer) Review(planned *plan.Plan) {
+	p.Plan(planned, p.page == nil || !p.page.brief)
+	switch {
+	case p.page != nil:
+		p.page.title = outcomeOf(planned)
+	case planned.Empty() && planned.CannotTell == "":
+		p.NothingToDo()
+	}
+}
+
+func outcomeOf(planned *plan.Plan) string {
+	switch {
+	case planned.Refused():
+		return "refused"
+	case planned.Empty() && planned.CannotTell != "":
+		return "cannot tell"
+	case planned.Empty():
+		return "nothing to do"
+	}
+	return "to change"
+}
+
 // NothingToDo closes a plan that is empty.
 func (p *Printer) NothingToDo() { p.line("Nothing to do.") }
 
@@ -115,6 +138,10 @@ func (p *Printer) setting(s plan.Setting) {
 }
 
 func (p *Printer) diff(unified string) {
+	indent := "      "
+	if p.flush {
+		indent = ""
+	}
 	for line := range strings.Lines(unified) {
 		line = strings.TrimRight(line, "\r\n")
 		switch {
@@ -129,7 +156,7 @@ func (p *Printer) diff(unified string) {
 		case strings.HasPrefix(line, "-"):
 			line = p.paint(color.FgRed, line)
 		}
-		p.line("      %s", line)
+		p.line("%s%s", indent, line)
 	}
 }
 

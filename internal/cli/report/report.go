@@ -28,6 +28,10 @@ type Printer struct {
 	colour   bool
 	// shared leaves out what differs between clusters that otherwise have the same plan.
 	shared bool
+	// page is set where the output is Markdown, and takes the place of out.
+	page *page
+	// flush prints a diff without indentation, since a code block colours only the marks that start a line.
+	flush bool
 }
 
 // New returns a printer that uses colour on a terminal, unless NO_COLOR is set.
@@ -72,7 +76,22 @@ func (p *Printer) line(format string, args ...any) {
 }
 
 // write ignores a closed stream: losing the output must not cut a change short.
-func (p *Printer) write(text string) { _, _ = io.WriteString(p.out, text) }
+func (p *Printer) write(text string) {
+	if p.page != nil {
+		p.page.text.WriteString(text)
+		return
+	}
+	_, _ = io.WriteString(p.out, text)
+}
+
+// verdict prints a command's answer. It ends the text, and heads a page of Markdown.
+func (p *Printer) verdict(attribute color.Attribute, text string) {
+	if p.page != nil {
+		p.page.title = text
+		return
+	}
+	p.line("%s", p.paint(attribute, text))
+}
 
 // block prints text with every line indented.
 func (p *Printer) block(indent, text string) {

@@ -5,13 +5,11 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"time"
 
 	"github.com/fatih/color"
 
 	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/engine"
-	"github.com/kubetend/kubetend/internal/journal"
 	"github.com/kubetend/kubetend/internal/setting"
 	"github.com/kubetend/kubetend/internal/text/wording"
 )
@@ -37,11 +35,21 @@ func (p *Printer) Result(r *engine.Result, command string) {
 		}
 	case engine.RolledBack:
 		p.line("Rolled back in %.1fs%s.", r.Seconds, unproven)
+	case engine.Restarted:
+		p.line("Restarted in %.1fs%s.", r.Seconds, unproven)
 	case engine.Undone:
 		p.line("%s failed and was undone%s: %s", subject, unproven, clean(r.Failure))
+		p.wayBack(r)
 	case engine.Stuck:
 		p.line("%s", p.paint(color.FgRed, words(": ", subject+" failed and could not be undone", clean(r.Failure))))
 		p.leftovers(r)
+		p.wayBack(r)
+	}
+}
+
+func (p *Printer) wayBack(r *engine.Result) {
+	if r.WayBack != "" {
+		p.line("The other pods were left alone, but %s", clean(r.WayBack))
 	}
 }
 
@@ -67,38 +75,15 @@ func (p *Printer) leftovers(r *engine.Result) {
 }
 
 func (p *Printer) table(rows [][]string) {
+	if p.page != nil {
+		p.page.table(rows)
+		return
+	}
 	table := tabwriter.NewWriter(p.out, 0, 0, 3, ' ', 0)
 	for _, row := range rows {
 		_, _ = fmt.Fprintln(table, clean(strings.Join(row, "\t")))
 	}
 	_ = table.Flush() // as in write
-}
-
-// History prints the journal.
-func (p *Printer) History(entries []engine.Entry) {
-	if len(entries) == 0 {
-		p.line("No revisions yet.")
-		return
-	}
-	rows := [][]string{{"REVISION", "TIME", "KIND", "STATUS", "BY", "CHANGES"}}
-	for _, entry := range entries {
-		status := string(entry.Status)
-		if entry.Kind != journal.Rollback && entry.Status == journal.Applied && !entry.InEffect {
-			status = "rolled back"
-		}
-		if len(entry.Unproven) > 0 {
-			status += ", unproven"
-		}
-		var changes []string
-		for _, change := range entry.Changes {
-			changes = append(changes, shortName(change.Path)+"="+setting.Show(change.After))
-		}
-		if len(changes) == 0 {
-			changes = []string{"declaration only"}
-		}
-		rows = append(rows, []string{fmt.Sprint(entry.Revision), entry.Time.Format(time.RFC3339), string(entry.Kind), status, entry.By, wording.Some(changes)})
-	}
-	p.table(rows)
 }
 
 // Verification prints declared, stored and running values side by side.
@@ -133,16 +118,16 @@ func (p *Printer) Verification(v *engine.Verification) {
 		p.line("note: %s", v.Traffic)
 	}
 	if len(v.Lost()) > 0 {
-		p.line("%s", p.paint(color.FgRed, "Some clients are not served."))
+		p.verdict(color.FgRed, "Some clients are not served.")
 		return
 	}
 	switch v.Verdict {
 	case addon.Matches:
-		p.line("%s", p.paint(color.FgGreen, "Everything matches."))
+		p.verdict(color.FgGreen, "Everything matches.")
 	case addon.Differs:
-		p.line("%s", p.paint(color.FgRed, "Some values differ."))
+		p.verdict(color.FgRed, "Some values differ.")
 	case addon.Unknown:
-		p.line("%s", p.paint(color.FgYellow, "Cannot tell."))
+		p.verdict(color.FgYellow, "Cannot tell.")
 	}
 }
 

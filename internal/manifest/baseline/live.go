@@ -27,7 +27,7 @@ func Compare(a addon.Addon, cluster addon.Cluster, p addon.Params) Comparison {
 		return c
 	}
 	live := bundle.Collect(cluster.Snapshot, found.Roots...).Objects
-	p = withOwnAddresses(p, live)
+	p = WithOwnAddresses(p, live)
 	if p.Kubernetes == "" && a.Workload.Baseline.FollowsKubernetes {
 		p.Kubernetes = found.Version
 	}
@@ -64,8 +64,8 @@ func Compare(a addon.Addon, cluster addon.Cluster, p addon.Params) Comparison {
 	return c
 }
 
-// withOwnAddresses takes the addresses that are not known otherwise from the add-on itself, so that they do not show as differences.
-func withOwnAddresses(p addon.Params, live []*unstructured.Unstructured) addon.Params {
+// WithOwnAddresses takes the addresses that are not known otherwise from the add-on itself, so that they do not show as differences.
+func WithOwnAddresses(p addon.Params, live []*unstructured.Unstructured) addon.Params {
 	p.KeepConntrackLimit = false
 	for _, obj := range live {
 		if obj.GetName() == "kube-dns" {

@@ -38,6 +38,17 @@ func (d Document) Where(path ...string) string {
 	return fmt.Sprintf("%s:%d", d.name, d.skipped+d.line-1+lineAt(d.JSON, offsetInJSON(d.JSON, path)))
 }
 
+// IsBlank reports whether the key at path has nothing behind it, not even null.
+func (d Document) IsBlank(path ...string) bool {
+	n := d.node
+	for _, part := range path {
+		if n != nil {
+			_, n = childNamed(resolved(n), part)
+		}
+	}
+	return n != nil && n.Tag == "!!null" && n.Value == ""
+}
+
 // Read returns the documents in r that are not empty. It refuses more than limit bytes.
 // name stands for the file in errors and positions.
 func Read(name string, r io.Reader, limit int64) ([]Document, error) {

@@ -75,6 +75,7 @@ func (c *loadCheck) checkOptions(d *directive) {
 			name = "option " + option.Name()
 		}
 		c.add("unknown-option", option, d.Name()+" has no "+name+" (%s), so CoreDNS does not start", fix)
+		c.issues[len(c.issues)-1].Subject = c.subject(d.Name()) + " " + option.Name()
 	}
 }
 

@@ -1,10 +1,11 @@
 package config
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/text/corefile"
@@ -73,8 +74,7 @@ func setDirective(spec *v1alpha1.CoreDNS, k Name, i int, text string) error {
 	if text == `""` { // as plans print it
 		text = ""
 	}
-	value, _ := json.Marshal(text) // a string always encodes
-	s, err := k.statement(value)
+	s, err := k.statement(encode(text))
 	if err != nil {
 		return err
 	}
@@ -146,4 +146,37 @@ func replaceOrAppend[T any](list []T, i int, item T) []T {
 		return append(list, item)
 	}
 	return slices.Replace(list, i, i+1, item)
+}
+
+// PathOf returns the path of the declared entry that an issue is about, or "" if it cannot be told.
+func PathOf(spec *v1alpha1.CoreDNS, issue CorefileIssue) string {
+	if spec == nil {
+		return ""
+	}
+	head, name, _ := strings.Cut(issue.Subject, " ")
+	plugin, block, _ := strings.Cut(head, "@")
+	zone := corefile.ParseAddress(cmp.Or(block, ".")).Zone
+	inZone := func(key string) bool { return corefile.ParseAddress(cmp.Or(key, ".")).Zone == zone }
+	var found []string
+	for i, entry := range spec.Plugins {
+		if entry.Name == plugin && inZone(entry.Server) && strings.Contains(entry.Args+" "+strings.Join(entry.Options, " "), name) {
+			found = append(found, fmt.Sprintf("plugins[%d]", i))
+		}
+	}
+	if i := slices.IndexFunc(spec.Servers, func(server v1alpha1.Server) bool { return slices.ContainsFunc(server.Zones, inZone) }); i >= 0 {
+		found = append(found, fmt.Sprintf("servers[%d]", i))
+	}
+	if i := slices.IndexFunc(spec.ForwardZones, func(entry v1alpha1.ForwardZone) bool { return inZone(entry.Zone) }); i >= 0 {
+		found = append(found, fmt.Sprintf("forwardZones[%d]", i))
+	}
+	if i := slices.IndexFunc(spec.Hosts, func(host v1alpha1.Host) bool { return slices.Contains(host.Names, name) }); i >= 0 && plugin == "hosts" {
+		found = append(found, fmt.Sprintf("hosts[%d]", i))
+	}
+	switch {
+	case len(found) == 1:
+		return found[0]
+	case len(found) == 0 && spec.Corefile != "":
+		return KindFile
+	}
+	return ""
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/text/corefile"
 )
 
@@ -49,6 +50,26 @@ func (k Name) String() string {
 		return KindPlugin + "[" + strings.TrimSpace(strings.TrimSuffix(k.Plugin+"@"+k.Server, "@")+" "+k.Line) + "]"
 	}
 	return k.Kind
+}
+
+// Key returns what stands between the name's brackets.
+func (k Name) Key() string {
+	_, key, _ := strings.Cut(strings.TrimSuffix(k.String(), "]"), "[")
+	return key
+}
+
+// ZoneKey returns the key of a declared zone's setting. For a zone that is not valid it is the zone as written.
+func ZoneKey(zone v1alpha1.ForwardZone) string {
+	if k, err := zoneKey(zone.Zone); err == nil {
+		return k.Key()
+	}
+	return zone.Zone
+}
+
+// ServerKey is ZoneKey for a whole block.
+func ServerKey(server v1alpha1.Server) string {
+	k, _ := serverKey(server.Zones) // a bad entry is reported later
+	return cmp.Or(k.Key(), strings.Join(server.Zones, " "))
 }
 
 // Zone returns the zone of the setting's block.
