@@ -35,8 +35,8 @@ test-quick: ## what needs no cluster; RACE=1 adds the race detector, which needs
 test: ## also the tests against an API server and on the lab, where this machine can run them; takes RACE
 	@test/lab/tiers programs quick api e2e
 
-test-full: ## also the long matrices, and older versions of Kubernetes; PARTS picks some
-	@KUBETEND_FULL=1 test/lab/tiers programs $(or $(PARTS),quick api addons traffic losses crash generated versions)
+test-full: ## also the long matrices, IPVS, and other versions of Kubernetes; PARTS picks some
+	@KUBETEND_FULL=1 test/lab/tiers programs $(or $(PARTS),quick api addons traffic losses crash generated versions ipvs next)
 
 bench: ## speed, requests and memory against kubectl; BENCH=regexp picks some
 	@test/lab/lab check

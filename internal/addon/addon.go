@@ -31,6 +31,8 @@ type Addon struct {
 	// Inspect reports on the add-on. It returns false if the add-on does not apply to this cluster. targetMinor is a
 	// Kubernetes minor version to check against, or 0.
 	Inspect func(cluster Cluster, targetMinor int) (Report, bool)
+	// Upgrade says what an upgrade of Kubernetes to a minor version does to the add-on.
+	Upgrade func(cluster Cluster, minor int) Outlook
 	// Check is set for an add-on that runs as pods and has no baseline. It finds the faults of a declaration that need
 	// no cluster.
 	Check func(v1alpha1.Spec) error

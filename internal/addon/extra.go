@@ -34,6 +34,8 @@ const (
 	Network
 	// ProxyState is how each node follows changes of Services.
 	ProxyState
+	// ProxyUse is what clients use of the proxy's present mode.
+	ProxyUse
 	// Copy is an add-on as the controller last saw it.
 	Copy
 )

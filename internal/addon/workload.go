@@ -69,6 +69,9 @@ type Traffic struct {
 	Mode       func(Cluster) string
 	Proxies    func(Cluster) Proxies
 	AwaitRules func(ctx context.Context, client *kube.Client, lag time.Duration, everyNode bool) (behind []string)
+	// ObserveUse reads the extra ProxyUse, from which AssessMode judges a change to a mode.
+	ObserveUse func(context.Context, *kube.Client, Cluster) error
+	AssessMode func(cluster Cluster, mode string) ([]Risk, error)
 
 	// The rest belongs to the kind Names, and Questions also to the kind Cache.
 
@@ -86,6 +89,8 @@ type Traffic struct {
 type Removal struct {
 	// Outage says what stops working without it, and Remnants what it leaves on the nodes.
 	Outage, Remnants string
+	// CleanUp returns how the remnants of a workload are removed from a node, if they can be.
+	CleanUp func(*corev1.PodTemplateSpec) *step.OldRules
 	// Replacement names what would do the add-on's work once the objects in going are deleted, or returns "".
 	Replacement func(cluster Cluster, going []*unstructured.Unstructured) string
 	// Expected reports whether kubetend bare, run without add-on names, includes this add-on. If Expected is nil, it

@@ -8,6 +8,7 @@ import (
 
 func (a *app) bare() *cobra.Command {
 	var flags writeFlags
+	var cleanUp bool
 	cmd := &cobra.Command{
 		Use:   "bare [ADDON...]",
 		Short: "Remove the pre-installed add-ons; rollback brings them back",
@@ -20,13 +21,15 @@ On a cluster with nodes it needs --allow-outage, unless a replacement is ready.`
 		Example: a.examples(
 			"Prepare a new cluster, before it has nodes", "bare",
 			"Remove kube-proxy once Cilium has replaced it", "bare kube-proxy",
+			"Remove its rules from the nodes too, then or later", "bare kube-proxy --cleanup",
 			"Bring it back", "rollback"),
 		ValidArgs: engine.Removable(),
 		RunE: func(cmd *cobra.Command, names []string) error {
-			return a.write(cmd.Context(), engine.Bare{Names: names}, flags, "Remove?")
+			return a.write(cmd.Context(), engine.Bare{Names: names, CleanUp: cleanUp}, flags, "Remove?")
 		},
 	}
 	flags.add(cmd)
+	cmd.Flags().BoolVar(&cleanUp, "cleanup", false, "also remove kube-proxy's rules from every node, with its own --cleanup")
 	cmd.Flags().BoolVar(&flags.skipNative, "skip-native", false, "remove the rest where an add-on can only be removed by its owner")
 	return cmd
 }

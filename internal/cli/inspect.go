@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"regexp"
@@ -15,15 +16,20 @@ import (
 
 func (a *app) inspect() *cobra.Command {
 	var from, target, name string
-	var diffBaseline bool
+	var exitCode bool
+	var options engine.InspectOptions
 	var clusters fleetFlags
 	cmd := &cobra.Command{
 		Use:   "inspect",
 		Short: "Show each add-on's version, where it is configured, its owner and its faults",
-		Long:  "Inspect only reads. Findings do not change its exit code.",
+		Long: `Inspect only reads. Findings do not change its exit code.
+
+With a target, it ends with a verdict on each risk of that upgrade or change of mode:
+safe, unsafe, or unknown where the cluster shows no evidence.`,
 		Example: a.examples(
 			"Look at the current cluster", "inspect",
 			"Find what an upgrade would break", "inspect --target-version 1.35",
+			"Find out whether nftables mode is safe here", "inspect --target-mode nftables",
 			"See what was changed since the add-ons were installed", "inspect --diff-baseline",
 			"See how CoreDNS routes a name", "inspect --name db.corp.example",
 			"Look at every cluster in the kubeconfig", "inspect --all-contexts",
@@ -33,30 +39,38 @@ func (a *app) inspect() *cobra.Command {
 			if cmd.Flags().Changed("name") {
 				return a.inspectName(cmd, name, from, clusters)
 			}
-			minor, err := kubernetesMinor("target-version", target)
-			if err != nil {
+			var err error
+			if options.TargetMinor, err = kubernetesMinor("target-version", target); err != nil {
 				return err
+			}
+			if exitCode && options.TargetMinor == 0 && options.TargetMode == "" {
+				return errors.New("--exit-code is for a verdict; give --target-version or --target-mode too")
 			}
 			return reading[engine.Inspection]{
 				read: func(_ string, e *engine.Engine) (*engine.Inspection, error) {
-					e.Sample = true
-					if diffBaseline {
-						return e.InspectAgainstBaselines(cmd.Context(), minor)
-					}
-					return e.Inspect(cmd.Context(), minor)
+					e.Sample = options.TargetMode == ""
+					return e.Inspect(cmd.Context(), options)
 				},
-				code: func(*engine.Inspection) int { return exitDone },
-				one:  (*report.Printer).Inspection, many: (*report.Printer).Inspections,
+				code: func(i *engine.Inspection) int {
+					if exitCode && i.Unsafe() {
+						return exitNo
+					}
+					return exitDone
+				},
+				one: (*report.Printer).Inspection, many: (*report.Printer).Inspections,
 			}.run(a, cmd, from, clusters)
 		},
 	}
 	addFrom(cmd, &from)
 	clusters.add(a, cmd, parallelReads)
-	cmd.Flags().StringVar(&target, "target-version", "", "also say what will break at this Kubernetes `version`")
-	cmd.Flags().BoolVar(&diffBaseline, "diff-baseline", false, "also show how kube-proxy and CoreDNS differ from the reference manifests")
+	cmd.Flags().StringVar(&target, "target-version", "", "give a verdict on an upgrade to this Kubernetes `version`")
+	cmd.Flags().StringVar(&options.TargetMode, "target-mode", "", "give a verdict on a change of kube-proxy to this `mode`")
+	cmd.Flags().BoolVar(&exitCode, "exit-code", false, "exit 1 if a verdict is unsafe")
+	cmd.Flags().BoolVar(&options.Baselines, "diff-baseline", false, "also show how kube-proxy and CoreDNS differ from the reference manifests")
 	cmd.Flags().StringVar(&name, "name", "", "only show how the cluster's DNS routes this `name`, or the reverse name of this address")
-	cmd.MarkFlagsMutuallyExclusive("name", "target-version")
-	cmd.MarkFlagsMutuallyExclusive("name", "diff-baseline")
+	for _, other := range []string{"target-version", "target-mode", "exit-code", "diff-baseline"} {
+		cmd.MarkFlagsMutuallyExclusive("name", other)
+	}
 	return cmd
 }
 

@@ -3,6 +3,7 @@ package declaration
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,7 +21,7 @@ type merger struct {
 // overlay merges top into base: mappings by key, and the lists of keyedList by their entries' keys.
 func overlay(base, top *node, drops bool) error {
 	m := &merger{drops: drops}
-	settleUnset(base, top)
+	m.settleUnset(base, top)
 	m.merge(base, top, "")
 	return errors.Join(m.errs[:min(len(m.errs), maxPathErrors)]...)
 }
@@ -68,8 +69,13 @@ func (m *merger) mergeMember(base *node, key string, value *node, path string) {
 	}
 }
 
-// checkSpelling catches a misspelt field of kube-proxy, since no later check sees what was dropped.
+var ownKey = regexp.MustCompile(`^(\w+\.workload\.(nodeSelector|podLabels|podAnnotations|env)|vpcCNI\.env)\.`)
+
+// checkSpelling catches a misspelt key of a user's own or field of kube-proxy, since no later check sees what was dropped.
 func (m *merger) checkSpelling(null *node, path string) {
+	if ownKey.MatchString(path) {
+		m.errs = append(m.errs, fmt.Errorf("%s: %s: no earlier file declares it; check its spelling", null.where(), path))
+	}
 	field, inConfig := strings.CutPrefix(path, configPath+".")
 	if _, known := schema.Lookup(field); inConfig && !known && !schema.IsSection(field) {
 		m.errs = append(m.errs, fmt.Errorf("%s: %s: neither declared in an earlier file nor a field of kube-proxy; check the spelling", null.where(), path))
@@ -77,7 +83,7 @@ func (m *merger) checkSpelling(null *node, path string) {
 }
 
 // settleUnset lets the later file win where one has a field in kubeProxy.config and the other in kubeProxy.unset.
-func settleUnset(base, top *node) {
+func (m *merger) settleUnset(base, top *node) {
 	for _, item := range top.member("kubeProxy", "unset").items {
 		path := strings.Split(fmt.Sprint(item.scalar), ".")
 		delete(base.member("kubeProxy", "config").member(path[:len(path)-1]...).members, path[len(path)-1])
@@ -86,7 +92,7 @@ func settleUnset(base, top *node) {
 	if config.members == nil || unset.items == nil {
 		return
 	}
-	set := leaves(config.value(), "")
+	set := slices.DeleteFunc(leaves(config.value(), ""), func(leaf string) bool { return m.drops && config.member(strings.Split(leaf, ".")...).isNull() })
 	unset.items = slices.DeleteFunc(unset.items, func(item *node) bool {
 		return slices.ContainsFunc(set, func(leaf string) bool { return overlaps(leaf, fmt.Sprint(item.scalar)) })
 	})

@@ -110,6 +110,7 @@ func (m *merger) mergeList(base, top *node, list entries, path string) {
 	base.where = top.where
 	earlier, keys := map[string]*node{}, make([]string, len(top.items))
 	if path == hostsPath {
+		m.checkDroppedHosts(base, top)
 		dropNames(base, claimsOf(top))
 	} else {
 		keys = list.keys(top.items)
@@ -139,6 +140,20 @@ func (m *merger) mergeList(base, top *node, list entries, path string) {
 		}
 	}
 	base.keep(func(i int) bool { return !dropped[base.items[i]] })
+}
+
+func (m *merger) checkDroppedHosts(base, top *node) {
+	declared := claimsOf(base)
+	for _, host := range top.items {
+		if ip := host.members["ip"]; ip == nil || !ip.isNull() || host.text("state") != "" {
+			continue
+		}
+		for _, name := range host.member("names").items {
+			if declared[hostKey(fmt.Sprint(name.scalar))] == nil {
+				m.dropEntry(&node{}, hostsPath, fmt.Sprint(name.scalar), name)
+			}
+		}
+	}
 }
 
 // dropOtherLines removes the earlier entries of a plugin that one file declares as a whole and the other line by line.

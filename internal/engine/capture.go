@@ -38,17 +38,21 @@ func (e *Engine) Capture(ctx context.Context, names []string) (*capture.Result, 
 	if left, _ := wanted.Leftover(cluster.Snapshot); left != nil {
 		return nil, fmt.Errorf("%s; unless it is still running, %s", left.Message, left.Fix)
 	}
-	result, err := observe.Until(ctx, e.observer(), cluster, func(cluster addon.Cluster) (*capture.Result, error) {
-		if err := cluster.Require(addon.Extra{Kind: addon.Inventory}, addon.Extra{Kind: addon.Addresses}); err != nil {
-			return nil, err
-		}
-		return capture.Cluster(wanted, cluster, history.State().Declaration)
-	})
+	result, err := e.capture(ctx, wanted, cluster, history)
 	if err != nil {
 		return nil, err
 	}
 	result.Notes = slices.Concat(notes, result.Notes, e.checkCaptured(ctx, result, history))
 	return result, nil
+}
+
+func (e *Engine) capture(ctx context.Context, addons addon.List, cluster addon.Cluster, history journal.History) (*capture.Result, error) {
+	return observe.Until(ctx, e.observer(), cluster, func(cluster addon.Cluster) (*capture.Result, error) {
+		if err := cluster.Require(addon.Extra{Kind: addon.Inventory}, addon.Extra{Kind: addon.Addresses}); err != nil {
+			return nil, err
+		}
+		return capture.Cluster(addons, cluster, history.State().Declaration)
+	})
 }
 
 // checkCaptured plans the declaration where it came from, and says if that plan is not empty.

@@ -17,12 +17,17 @@ import (
 
 // Bare is the Command that removes the named add-ons. With no names, it removes every add-on that the cluster is
 // expected to have.
-type Bare struct{ Names []string }
+type Bare struct {
+	Names []string
+	// CleanUp also removes their rules from the nodes.
+	CleanUp bool
+}
 
 // Removable returns the names that Bare accepts.
 func Removable() []string { return append(builtin.Addons().Workloads().Names(), eks.Defaults().Name) }
 
 func (b Bare) goal() (goal planner.Bare, err error) {
+	goal.CleanUp = b.CleanUp
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(b.Names))) {
 		if name == eks.Defaults().Name {
 			goal.Defaults = append(goal.Defaults, eks.Defaults())

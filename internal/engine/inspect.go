@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/addon"
@@ -19,23 +20,36 @@ type Inspection struct {
 	Addons       []addon.Report      `json:"addons"`
 	// Findings are the problems that do not belong to a single add-on.
 	Findings []addon.Finding `json:"findings,omitempty"`
-	// Baselines says how the add-ons differ from the reference manifests. Only InspectAgainstBaselines sets it.
+	// Baselines says how the add-ons differ from the reference manifests.
 	Baselines []baseline.Comparison `json:"baselines,omitempty"`
+	// Upgrade and Mode are the verdicts on the targets.
+	Upgrade *addon.Assessment `json:"upgrade,omitempty"`
+	Mode    *addon.Assessment `json:"mode,omitempty"`
 	// Gaps says what could not be seen.
 	Gaps []string `json:"gaps,omitempty"`
 }
 
-// Inspect describes the cluster. targetMinor is a Kubernetes minor version to check against, or 0.
-func (e *Engine) Inspect(ctx context.Context, targetMinor int) (*Inspection, error) {
-	return e.inspect(ctx, targetMinor, false)
+// Unsafe reports whether a verdict is that.
+func (i *Inspection) Unsafe() bool {
+	return slices.ContainsFunc(i.Verdicts(), func(a *addon.Assessment) bool { return a.Verdict == addon.Unsafe })
 }
 
-// InspectAgainstBaselines is Inspect, and also compares the add-ons with their baselines. That reads all RBAC objects.
-func (e *Engine) InspectAgainstBaselines(ctx context.Context, targetMinor int) (*Inspection, error) {
-	return e.inspect(ctx, targetMinor, true)
+// Verdicts returns those that were asked for.
+func (i *Inspection) Verdicts() []*addon.Assessment {
+	return slices.DeleteFunc([]*addon.Assessment{i.Upgrade, i.Mode}, func(a *addon.Assessment) bool { return a == nil })
 }
 
-func (e *Engine) inspect(ctx context.Context, targetMinor int, compare bool) (*Inspection, error) {
+// InspectOptions ask for more than the add-ons as they are.
+type InspectOptions struct {
+	// TargetMinor is a Kubernetes minor version, and TargetMode a mode of the proxy, to give a verdict on.
+	TargetMinor int
+	TargetMode  string
+	// Baselines compares the add-ons with their baselines. That reads all RBAC objects.
+	Baselines bool
+}
+
+// Inspect describes the cluster.
+func (e *Engine) Inspect(ctx context.Context, options InspectOptions) (*Inspection, error) {
 	pending, history, notes, err := e.beginReading(ctx)
 	if err != nil {
 		return nil, err
@@ -46,7 +60,7 @@ func (e *Engine) inspect(ctx context.Context, targetMinor int, compare bool) (*I
 	}
 	inspection := &Inspection{Distribution: cluster.Distribution, Kubernetes: cluster.Version, Nodes: len(cluster.Nodes), Gaps: append(notes, cluster.Gaps...)}
 	for _, a := range builtin.Addons() {
-		if report, ok := a.Report(cluster, targetMinor); ok {
+		if report, ok := a.Report(cluster, options.TargetMinor); ok {
 			if management := cluster.AWS.Management(report.Name); management != "" {
 				report.Location += "; " + management
 			}
@@ -62,7 +76,17 @@ func (e *Engine) inspect(ctx context.Context, targetMinor int, compare bool) (*I
 	} else if left, _ := builtin.Addons().Leftover(cluster.Snapshot); left != nil {
 		inspection.Findings = append(inspection.Findings, *left)
 	}
-	if compare {
+	if options.TargetMode != "" {
+		if inspection.Mode, err = e.assessMode(ctx, cluster, options.TargetMode); err != nil {
+			return nil, err
+		}
+	}
+	if options.TargetMinor != 0 {
+		if inspection.Upgrade, err = e.assessUpgrade(ctx, cluster, history, options.TargetMinor); err != nil {
+			return nil, err
+		}
+	}
+	if options.Baselines {
 		if inspection.Baselines, err = e.compareWithBaselines(ctx, cluster); err != nil {
 			return nil, err
 		}

@@ -89,8 +89,8 @@ func validateAt(request Request, spec v1alpha1.Spec, minor int) (*Validation, er
 	return v, nil
 }
 
-// stockCluster returns a cluster with nothing but the baselines. An add-on has its declared version already, because
-// the one that it would come from is not known; that version is taken out of spec.
+// stockCluster returns a cluster with nothing but the baselines. An add-on whose version does not follow Kubernetes has
+// its declared one already, because the one that it would come from is not known; that version is taken out of spec.
 func stockCluster(spec *v1alpha1.Spec, kubernetes string) (addon.Cluster, error) {
 	empty := &snapshot.Snapshot{Namespace: metav1.NamespaceSystem, Version: kubernetes}
 	cluster := addon.Cluster{Snapshot: empty, Distribution: distro.Recognise(empty), Stock: true}
@@ -104,7 +104,7 @@ func stockCluster(spec *v1alpha1.Spec, kubernetes string) (addon.Cluster, error)
 			return cluster, err
 		}
 		life := a.Lifecycle(*spec)
-		if life.Version == "" {
+		if life.Version == "" || a.Workload.Baseline.FollowsKubernetes {
 			continue
 		}
 		if found := a.Find(cluster); life.Version != v1alpha1.FollowCluster {

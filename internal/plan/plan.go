@@ -59,6 +59,8 @@ type Stage struct {
 	Closes []traffic.Closure `json:"-"`
 	// RulesLag is how long kube-proxy may put off a change of a Service once this stage has run, or 0 if that stays as it is.
 	RulesLag time.Duration `json:"-"`
+	// KeepsConnections lists the nodes on which an open connection is watched while they change.
+	KeepsConnections []string `json:"-"`
 	// Schedule holds whole files, which may hold secrets, so it is never printed.
 	Schedule `json:"-"`
 

@@ -93,6 +93,7 @@ func (p *planner) planChecksOf(stage *plan.Stage, probe traffic.Probe) {
 	r, cluster, effects := p.Revision, p.Cluster.For(a), stage.Effects()
 	checks := &traffic.Plan{
 		Addon: a.Name, Kind: a.Serves(), Probe: probe, Closes: stage.Closes, Timeout: p.timeout(),
+		KeepsConnections: stage.KeepsConnections, FromHosts: stage.HasNeed(risk.ModeChange),
 		Fresh: effects.InstallsWorkload, UpFront: effects.OwnerPaced, AtEnd: effects.NeedsFinalCheck(),
 		Optional: effects.InstallsWorkload || r.Kind == journal.Rollback, Earlier: p.failedEarlier[a.Name],
 	}

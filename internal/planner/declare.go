@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"errors"
 	"slices"
 
 	"k8s.io/utils/ptr"
@@ -47,6 +48,8 @@ func (d Declare) plan(p *planner) error {
 type Bare struct {
 	Addons   addon.List
 	Defaults []Defaults
+	// CleanUp also removes the rules that the add-ons leave on the nodes.
+	CleanUp bool
 }
 
 func (Bare) kind() journal.Kind { return journal.Bare }
@@ -65,6 +68,9 @@ func (b Bare) plan(p *planner) error {
 		b.Addons = p.addons.Workloads().Where(func(a addon.Addon) bool {
 			return a.Workload.Removal.Expected == nil || a.Workload.Removal.Expected(p.Cluster.For(a))
 		})
+	}
+	if p.cleanUp = b.CleanUp; b.CleanUp && !slices.ContainsFunc(b.Addons, func(a addon.Addon) bool { return a.Workload.Removal.CleanUp != nil }) {
+		return errors.New("--cleanup removes kube-proxy's rules; name kube-proxy too, or drop the flag")
 	}
 	if err := p.converge(b.Spec(p.history)); err != nil {
 		return err

@@ -36,6 +36,14 @@ func (p *Proposal) Parts() []saved.Part {
 			parts = append(parts, saved.Part{Name: name, Content: string(object.JSON(plain)), Shown: object.YAML(redact.Object(plain).Object)})
 		}
 	}
+	for _, stage := range p.Plan.Stages {
+		for _, obj := range stage.Objects {
+			// A new object may be filled in from what no other part has, such as kubeadm's configuration.
+			if obj.Action == "create" {
+				parts = append(parts, saved.Part{Name: "the new " + obj.Ref.String(), Content: string(object.JSON(obj.Final)), Shown: object.YAML(obj.Final.Object)})
+			}
+		}
+	}
 	does := p.summary()
 	return append(parts, saved.Part{Name: "the plan", Content: does, Shown: does})
 }

@@ -56,6 +56,8 @@ type planner struct {
 	// failedEarlier is set for a rollback. It lists, by add-on, the checks that were already failing before the
 	// revisions that are being undone.
 	failedEarlier map[string]traffic.Grades
+	// cleanUp is Bare's CleanUp.
+	cleanUp bool
 }
 
 func newPlanner(in Input, kind journal.Kind) *planner {

@@ -57,6 +57,11 @@ func (c *Change) removeAllBut(spare []string) error {
 	// gone.
 	if len(found.Roots) == 0 {
 		stage.Settings = stateSetting(a, v1alpha1.Absent, v1alpha1.Absent)
+		if c.cleansUp() {
+			// The journal keeps the earlier removal, which is what a rollback undoes.
+			c.Operation.Kind = ""
+			c.cleanUp(c.planner.Revision.Before.Removed[a.Name].Before)
+		}
 		return nil
 	}
 	objects, notes, err := Removable(c.Cluster, a, spare)
@@ -133,7 +138,9 @@ func (c *Change) deleteAddon(objects []*unstructured.Unstructured) {
 		} else {
 			c.Stage.Need(risk.Outage, "no replacement for "+c.Addon.Name+" is seen, and without one "+removal.Outage)
 		}
-		if removal.Remnants != "" {
+		if c.cleansUp() {
+			c.cleanUp(objects)
+		} else if removal.Remnants != "" {
 			c.Stage.Note("%s", removal.Remnants)
 		}
 	}

@@ -48,6 +48,8 @@ type Roll struct {
 	// Broken lists the nodes that did not work before the change. A failure on one of them is only reported, unless
 	// that node is the canary of the change.
 	Broken []string `json:"excused,omitempty"`
+	// OldRules is set where the proxy changes its mode.
+	OldRules *OldRules `json:"oldRules,omitempty"`
 }
 
 var _ = Register[Roll]()
@@ -75,6 +77,9 @@ func (r *Roll) Describe(e *Effects) {
 	if r.Workload.Kind == "DaemonSet" {
 		e.Need(pods, "delete")
 		e.Need(object.Ref{APIVersion: "v1", Kind: "Node"}, "get")
+	}
+	if r.OldRules != nil {
+		r.OldRules.describe(e)
 	}
 	if r.Proof.ByProxy {
 		e.ProofRights = append(e.ProofRights, Right{"get", pods, "proxy"})

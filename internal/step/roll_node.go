@@ -45,7 +45,10 @@ func (d *daemonRoll) rollNode(ctx context.Context, node string) nodeResult {
 	if err := checks.Before(ctx, node); err != nil {
 		return nodeResult{node: node, err: err}
 	}
-	pod, evidence, err := d.replaceAndProve(ctx, node, timeout)
+	pod, evidence, err := d.replaceAndProve(ctx, node, "", timeout)
+	if err == nil && d.OldRules != nil {
+		pod, err = d.dropOldRules(ctx, pod, timeout)
+	}
 	result := nodeResult{node: node, pod: pod, summary: evidence.Summary}
 	proven := time.Now()
 	if err == nil {
@@ -76,12 +79,12 @@ func (d *daemonRoll) awaitAvailable(ctx context.Context, pod *corev1.Pod, proven
 	return kube.Sleep(ctx, time.Duration(d.MinReadySeconds)*time.Second-time.Since(proven))
 }
 
-func (d *daemonRoll) replaceAndProve(ctx context.Context, node string, timeout time.Duration) (*corev1.Pod, probe.Evidence, error) {
-	var replaced types.UID
+// replaceAndProve takes the UID of a pod that was just deleted, or "".
+func (d *daemonRoll) replaceAndProve(ctx context.Context, node string, replaced types.UID, timeout time.Duration) (*corev1.Pod, probe.Evidence, error) {
 	proof, start, lookedAt := &podProof{Env: d.Env, proof: d.Proof}, time.Now(), time.Now()
 	// The node's existing pod may already run the change. If it has the current template, it gets a chance to pass the
 	// proof before it is replaced.
-	first, _ := d.podOn(node, "")
+	first, _ := d.podOn(node, replaced)
 	for {
 		pod, change := d.podOn(node, replaced)
 		missing := errors.New("no new pod has appeared")

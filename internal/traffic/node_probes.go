@@ -33,8 +33,13 @@ type nodeProbes struct {
 	service *corev1.Service
 	// generation is the index in backendPorts of the port that the Service targets.
 	generation int
+	// renewed is set once the Service has changed for the node's new process.
+	renewed bool
+	kept    *openConnection
 	// host is nil where the namespace admits no pod on the host's network.
 	client, host, peer *pod
+	// peerHost runs on the network of peer's node, if the plan has FromHosts.
+	peerHost *pod
 }
 
 func backendService(backend string, generation int) corev1.ServiceSpec {
@@ -76,7 +81,11 @@ func (l *launcher) startNodeProbes(ctx context.Context, p *Plan, node Node) (s *
 		return l.start(ctx, p, role{node: node.Name, hostNetwork: true, routes: both(s.address())})
 	})
 	var clientErr, hostErr error
-	s.client, clientErr = l.start(ctx, p, role{node: node.Name, routes: both(s.address(), resolvConf)})
+	routes := both(s.address(), resolvConf)
+	if slices.Contains(p.KeepsConnections, node.Name) {
+		routes = append(routes, route{s.address(), keptTCP})
+	}
+	s.client, clientErr = l.start(ctx, p, role{node: node.Name, routes: routes})
 	s.host, hostErr = host.Wait()
 	if hostErr != nil {
 		l.stop(ctx, s.host)
@@ -84,6 +93,9 @@ func (l *launcher) startNodeProbes(ctx context.Context, p *Plan, node Node) (s *
 	}
 	if s.peer, err = peer.Wait(); err == nil && clientErr != nil {
 		err = noClientError{clientErr}
+	}
+	if err == nil && p.FromHosts {
+		s.peerHost, err = l.start(ctx, p, role{node: s.peer.node, hostNetwork: true, routes: s.nodePortRoutes()})
 	}
 	if err != nil {
 		s.close(ctx)
@@ -94,7 +106,8 @@ func (l *launcher) startNodeProbes(ctx context.Context, p *Plan, node Node) (s *
 
 func (s *nodeProbes) close(ctx context.Context) {
 	if s != nil {
-		s.stop(ctx, s.client, s.host, s.peer)
+		_ = s.endConnection() // nothing is left to judge
+		s.stop(ctx, s.client, s.host, s.peer, s.peerHost)
 		_ = s.deleteService(ctx, s.service) // RemoveProbes tries again, and reports it
 	}
 }
@@ -132,7 +145,7 @@ func (s *nodeProbes) renew(ctx context.Context) error {
 	for start := time.Now(); ; {
 		service, err := s.createService(ctx, spec)
 		if err == nil {
-			s.service, s.generation = service, 1-s.generation
+			s.service, s.generation, s.renewed = service, 1-s.generation, true
 		}
 		if !apierrors.IsInvalid(err) && !apierrors.IsForbidden(err) || time.Since(start) > 5*time.Second {
 			return err
@@ -174,6 +187,12 @@ func (s *nodeProbes) serviceChecks(kind Kind) (checks []*check) {
 	// This check is quiet, because many clusters masquerade the client's address on purpose.
 	checks = append(checks, &check{node: s.node.Name, path: PathClientAddress, from: s.client, route: route{s.address(), TCP}, judge: s.seesClient, passes: Expected, quiet: true})
 	add(PathNodePort, s.peer, s.nodePortRoutes())
+	if first := len(checks); s.peerHost != nil {
+		add(PathNodePort, s.peerHost, s.nodePortRoutes())
+		for _, c := range checks[first:] {
+			c.subject = "a client outside the pods' network"
+		}
+	}
 	if s.host != nil {
 		add(PathHost, s.host, both(s.address()))
 	}

@@ -13,6 +13,8 @@ const (
 	PathClientAddress Path = "client address"
 	// PathNodePort leads from another node to that Service's port on this one.
 	PathNodePort Path = "NodePort"
+	// PathConnection works if a connection through that Service lasts while the node changes.
+	PathConnection Path = "open connection"
 	// PathClusterDNS works if the names of Services resolve.
 	PathClusterDNS Path = "cluster DNS"
 	// PathOutside works if names outside the cluster get an answer.

@@ -52,6 +52,10 @@ type Plan struct {
 
 	Questions Questions `json:"questions"`
 	Closes    []Closure `json:"closes,omitempty"`
+	// FromHosts asks each NodePort from another node's own network too, since a firewall may admit only pods.
+	FromHosts bool `json:"fromHosts,omitempty"`
+	// KeepsConnections lists the nodes on which an open connection must last through the change.
+	KeepsConnections []string `json:"keepsConnections,omitempty"`
 	// AllowsOutage is set if the operator passed --allow-outage. Outage says which failing checks the flag accepts.
 	AllowsOutage bool   `json:"allowsOutage,omitempty"`
 	Outage       Outage `json:"outage,omitempty"`

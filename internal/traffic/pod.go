@@ -162,7 +162,7 @@ const (
     errors
     forward . %s {
         %s
-        expire 1ms
+        expire %s
         max_fails 1
         health_check 200ms
     }
@@ -188,12 +188,16 @@ func (p *pod) corefile() string {
 	fmt.Fprintf(&text, hostsBlock, p.hostsPort(), p.metricsPort())
 	written := map[route]bool{}
 	for _, r := range p.routes {
-		option := "prefer_udp"
-		if r.protocol == TCP {
-			option = "force_tcp"
+		option, expire := "force_tcp", "1ms"
+		switch r.protocol {
+		case UDP:
+			option = "prefer_udp"
+		case keptTCP:
+			expire = "1m"
+		case TCP:
 		}
 		if !written[r] {
-			fmt.Fprintf(&text, clientBlock, p.port(r), r.to, option)
+			fmt.Fprintf(&text, clientBlock, p.port(r), r.to, option, expire)
 		}
 		written[r] = true
 	}

@@ -85,6 +85,7 @@ func (c *Checker) Before(ctx context.Context, node string) error {
 	c.ahead(i + 1)
 	b, err := measuring.Wait()
 	if err == nil {
+		c.watchConnection(ctx, b)
 		return c.record(b)
 	}
 	// The canary has already tested the change, so a node that cannot run a probe does not block the rollout.
@@ -106,7 +107,7 @@ func (c *Checker) Stopped(ctx context.Context, node string) {
 	if measured == nil {
 		return
 	}
-	if b, err := measured.Wait(); err == nil && b.probes.generation == 0 {
+	if b, err := measured.Wait(); err == nil && !b.probes.renewed && b.probes.kept == nil {
 		_ = b.probes.renew(ctx) // After tries again
 	}
 }
@@ -137,9 +138,14 @@ func (c *Checker) After(ctx context.Context, node string) ([]Path, error) {
 	if already {
 		return nil, nil
 	}
-	if s != nil && c.anyGone(ctx, s.client, s.host, s.peer) {
+	if s != nil && c.anyGone(ctx, s.client, s.host, s.peer, s.peerHost) {
 		s.close(ctx)
 		s = nil
+	}
+	lasted, err := c.judgeConnection(s)
+	if err != nil {
+		s.close(ctx)
+		return nil, err
 	}
 	paths, err := c.checkNode(ctx, i, s, i == 0)
 	if i > 0 && errors.As(err, new(*Inconclusive)) && ctx.Err() == nil {
@@ -149,7 +155,7 @@ func (c *Checker) After(ctx context.Context, node string) ([]Path, error) {
 	if err != nil {
 		return nil, c.unproven(ctx, err)
 	}
-	return paths, nil
+	return append(paths, lasted...), nil
 }
 
 // checkNode checks node i of the sample. s is the set of probes that measured the node before the change, or nil to
@@ -167,7 +173,7 @@ func (c *Checker) checkNode(ctx context.Context, i int, s *nodeProbes, soak bool
 		if c.plan.Kind == Addresses && errors.As(err, new(noClientError)) && errors.Is(err, errNoNetwork) {
 			return nil, errors.New("new pods get no network: " + err.Error())
 		}
-	case s.generation == 0 && c.plan.NextLag < c.plan.Timeout:
+	case !s.renewed && c.plan.NextLag < c.plan.Timeout:
 		err = s.renew(ctx)
 	}
 	if err != nil {

@@ -26,7 +26,7 @@ func badBeforeAnyNode(lab proxyLab) {
 		lab.apply("kubeProxy.config.metricsBindAddress=0.0.0:10249").Exits(2).Says("0.0.0:10249")
 		lab.apply("kubeProxy.config.metricsBindAddress="+harness.NodeIP("node2")+":10249").Exits(2).Says("node2", "all nodes share")
 		lab.apply("kubeProxy.config.metricsBindAddress=$(NODE_IP):10249").Exits(2).Says("all nodes share")
-		lab.apply("kubeProxy.config.mode=ipvs").Exits(2).Says("--allow-mode-change", "kube-proxy --cleanup")
+		lab.apply("kubeProxy.config.mode=ipvs").Exits(2).Says("--allow-mode-change", "removed in 1.43")
 	})
 	// The kernel has no IPVS. Newer versions exit; 1.25 falls back to iptables and reports ipvs in /configz.
 	lab.apply("kubeProxy.config.mode=ipvs", "--allow-mode-change").Exits(1).Says("rehearsal", "was undone")

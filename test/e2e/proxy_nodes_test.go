@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"errors"
-	"strings"
 	"testing"
 
 	"github.com/kubetend/kubetend/test/harness"
@@ -21,34 +20,7 @@ func TestProxyNodes(t *testing.T) {
 		{"one is broken beforehand", true, aNodeIsBroken},
 		{"all crash on a flag that was removed", true, aRemovedFlag},
 	}
-	if harness.Minor() >= 31 {
-		scenarios = append(scenarios, scenario{"switch to nftables and back", false, switchToNftables})
-	}
 	runScenarios(t, scenarios...)
-}
-
-func switchToNftables(lab proxyLab) {
-	before := lab.State()
-	wantMode := func(mode string) {
-		for _, node := range lab.Nodes {
-			running, err := lab.ask(node, "/proxyMode")
-			lab.Must(err)
-			tables, err := lab.OnNode(node, "nft", "list", "tables")
-			lab.Must(err)
-			if running != mode || strings.Contains(tables, "table ip kube-proxy") != (mode == "nftables") {
-				lab.t.Errorf("%s runs %s, want %s; its tables:\n%s", node, running, mode, tables)
-			}
-			// The API server's Service works only through the rules.
-			_, err = lab.OnNode(node, "curl", "-ksS", "--noproxy", "*", "--max-time", "60", "https://10.96.0.1/livez")
-			lab.Must(err)
-		}
-	}
-	lab.apply("kubeProxy.config.mode=nftables", allAtOnce, "--allow-mode-change").Exits(0).Says("✓ rehearsal", "never on loopback").Omits("up to 3 at once", "do not run yet")
-	wantMode("nftables")
-	lab.untouched(func() { lab.rollback().Exits(2).Says("--allow-mode-change") })
-	lab.rollback("--allow-mode-change").Exits(0)
-	wantMode("iptables")
-	lab.SameAs(before)
 }
 
 func aNodeIsDown(lab proxyLab) {

@@ -22,6 +22,8 @@ import (
 type Fault struct {
 	Node, Path string
 	Err        error
+	// At is when the exchange began.
+	At time.Time
 }
 
 // Faults is the prober's verdict: none means that clients are served.
@@ -146,7 +148,10 @@ func sendAll(probes []probe, send func(probe) error) Faults {
 	faults := make(Faults, len(probes))
 	var all sync.WaitGroup
 	for i, probe := range probes {
-		all.Go(func() { faults[i] = Fault{probe.node, probe.path, send(probe)} })
+		all.Go(func() {
+			at := time.Now()
+			faults[i] = Fault{probe.node, probe.path, send(probe), at}
+		})
 	}
 	all.Wait()
 	return slices.DeleteFunc(faults, func(fault Fault) bool { return fault.Err == nil })

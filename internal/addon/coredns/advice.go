@@ -105,6 +105,7 @@ func (c *change) adviseOnNoForward() {
 // adviseOnFaults refuses a change that introduces a fatal issue, or that loses names. A fatal issue that was already
 // there refuses it only if pods restart and might then fail to start.
 func (c *change) adviseOnFaults() {
+	c.refuseLoopThroughCache()
 	old := map[[2]string]bool{}
 	for _, issue := range c.issuesOf(c.before, c.layout.template) {
 		old[[2]string{issue.ID, issue.Subject}] = true
@@ -112,6 +113,8 @@ func (c *change) adviseOnFaults() {
 	for _, issue := range c.issuesOf(c.after, c.template) {
 		known := old[[2]string{issue.ID, issue.Subject}]
 		switch {
+		case c.cluster.Stock && issue.ID == config.UnansweredProbe:
+			c.warn("with kubeadm's probes, %s; %s", issue.Message, issue.Fix)
 		case issue.Fatal && (!known || c.stage.Restarts != nil && !c.provenToStart()), issue.LosesNames && !known && !c.onlyGivesBack():
 			c.stage.Refuse("%s; %s", issue.Message, issue.Fix)
 			if path := config.PathOf(c.Spec.CoreDNS, issue); path != "" && !known {

@@ -3,7 +3,9 @@ package coredns
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/addon"
@@ -29,6 +31,7 @@ func capture(source addon.Source) (c addon.Captured) {
 	want := d.captureFile(stock.text(stock.layout.source), *inForce, &c)
 	want.Autoscale = inForce.Autoscale
 	want.Workload = cmp.Or(d.template.Capture(stock.template, d.cluster.Holds[Name], source.OwnImage, &c), &v1alpha1.Workload{})
+	d.withholdSecretVariables(want.Workload.Env, &c)
 	d.captureScale(stock, &want, &c)
 	if string(object.JSON(want.Workload)) == "{}" {
 		want.Workload = nil
@@ -37,6 +40,18 @@ func capture(source addon.Source) (c addon.Captured) {
 		c.Spec.CoreDNS = &want
 	}
 	return c
+}
+
+// withholdSecretVariables drops the variables that the Corefile has where a secret stands.
+func (d *draft) withholdSecretVariables(env map[string]string, c *addon.Captured) {
+	live := d.text(d.layout.source)
+	masked := redact.Corefile(live)
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		if slices.ContainsFunc([]string{"{$" + name + "}", "{%" + name + "%}"}, func(use string) bool { return strings.Count(live, use) > strings.Count(masked, use) }) {
+			delete(env, name)
+			c.Leave("workload.env.%s, which holds a secret", name)
+		}
+	}
 }
 
 // captureFile takes the shortest form that rebuilds the Corefile from stock, and that changes nothing here.

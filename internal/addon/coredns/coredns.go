@@ -21,14 +21,14 @@ const (
 func Addon() addon.Addon {
 	return addon.Addon{
 		Name: Name, Field: field, Namespace: namespace,
-		Observe: observe, Open: openDraft, Inspect: inspectAddon, Capture: capture,
+		Observe: observe, Open: openDraft, Inspect: inspectAddon, Capture: capture, Upgrade: outlook,
 		Workload: &addon.Workload{
 			Find: find, Proof: currentProof, Prove: provePod, BeforeReplacing: beforeReplacing, Scrape: scrapeTarget,
 			Traffic:    addon.Traffic{Kind: traffic.Names, Probe: probeOf, Questions: questionsOf, Resolve: resolve, Exclusive: isExclusive},
 			Removal:    addon.Removal{Outage: "no pod can resolve any name", Replacement: otherServer},
 			Baseline:   addon.Baseline{Manifests: manifests, Image: baselineImage},
 			Chart:      addon.Chart{Name: Name, Values: fillChart, Immutable: immutableValues},
-			KubeadmKey: "dns", KubeadmChecks: "CoreDNSUnsupportedPlugins,CoreDNSMigration",
+			KubeadmKey: "dns", KubeadmChecks: kubeadmChecks,
 			EKS: addon.OnEKS{ValueOf: eksValueOf, File: &addon.EKSFile{Value: eksCorefile, ConfigMap: Name, Key: "Corefile"}},
 		},
 	}

@@ -19,6 +19,17 @@ const kubeadmUpgrade = "kubeadm upgrade"
 
 // lifetime says how long the settings in force after the change last.
 func (c *change) lifetime() *plan.Lifetime {
+	lifetime := c.lifetimeOfEdits()
+	if kubeadm := c.kubeadm(); kubeadm != nil && lifetime != nil {
+		if upgrade, why := failingUpgrade(c.text(c.layout.source), c.installed(), c.kubernetesMinor(kubeadm)); why != "" {
+			return &plan.Lifetime{Fails: upgrade, Summary: upgrade + " will fail, " + why}
+		}
+	}
+	return lifetime
+}
+
+// lifetimeOfEdits is lifetime, where every upgrade goes through.
+func (c *change) lifetimeOfEdits() *plan.Lifetime {
 	edit := distro.Edit{Image: c.changed(workload.Image), Owners: []distro.Owner{c.owner, c.fileOwner}}
 	if len(c.Holds) == 0 && !edit.Image {
 		return nil
@@ -51,7 +62,7 @@ func (c *change) lifetime() *plan.Lifetime {
 		return &plan.Lifetime{Survives: "the owner re-applying its own files"}
 	}
 	lifetime := c.cluster.Distribution.Lifetime(life, edit)
-	if kubeadm != nil {
+	if c.kubeadm() != nil {
 		lifetime = c.underKubeadm(kubeadm, lifetime, direct)
 	}
 	switch {
@@ -64,28 +75,38 @@ func (c *change) lifetime() *plan.Lifetime {
 	return lifetime
 }
 
+// kubeadm returns kubeadm's configuration, if kubeadm upgrade reads this Corefile.
+func (d *draft) kubeadm() *distro.KubeadmConfig {
+	if d.layout.source != (workload.Source{ConfigMap: Name, Key: "Corefile"}) {
+		return nil
+	}
+	return d.cluster.Distribution.Kubeadm(d.cluster.Snapshot)
+}
+
+// installed returns the version as kubeadm reads it.
+func (d *draft) installed() string {
+	return strings.TrimPrefix(workload.Tag(d.template.Spec.Containers[0].Image), "v")
+}
+
+// kubernetesMinor returns the cluster's minor version, or 0.
+func (d *draft) kubernetesMinor(kubeadm *distro.KubeadmConfig) int {
+	kubernetes := workload.ParseVersion(kubeadm.KubernetesVersion)
+	if servers := workload.APIServers(d.cluster); len(servers) > 0 {
+		kubernetes = servers[0]
+	}
+	if kubernetes == nil {
+		return 0
+	}
+	return int(kubernetes.Minor())
+}
+
 // underKubeadm predicts what kubeadm upgrade does with this Corefile and image, using the same migration library as
 // kubeadm.
 func (c *change) underKubeadm(kubeadm *distro.KubeadmConfig, usual *plan.Lifetime, inCorefile bool) *plan.Lifetime {
-	if c.layout.source != (workload.Source{ConfigMap: Name, Key: "Corefile"}) {
-		return usual
-	}
-	text, tag := c.text(c.layout.source), workload.Tag(c.template.Spec.Containers[0].Image)
-	kubernetes := workload.ParseVersion(kubeadm.KubernetesVersion)
-	if servers := workload.APIServers(c.cluster); len(servers) > 0 {
-		kubernetes = servers[0]
-	}
-	minor := 0
-	if kubernetes != nil {
-		minor = int(kubernetes.Minor())
-	}
-	if upgrade, why := failingUpgrade(text, strings.TrimPrefix(tag, "v"), minor); why != "" {
-		return &plan.Lifetime{Fails: upgrade, Summary: upgrade + " will fail, " + why}
-	}
 	switch {
-	case inCorefile && !kubeadm.DNS.Disabled && migration.Default("", text):
+	case inCorefile && !kubeadm.DNS.Disabled && migration.Default("", c.text(c.layout.source)):
 		return &plan.Lifetime{EndedBy: kubeadmUpgrade, Summary: kubeadmUpgrade + " reverts it, since it takes this Corefile for an unchanged default"}
-	case minor == 0 && c.changed(workload.Image):
+	case c.kubernetesMinor(kubeadm) == 0 && c.changed(workload.Image):
 		return &plan.Lifetime{EndedBy: kubeadmUpgrade, Summary: kubeadmUpgrade + " reverts the image, or fails if its own CoreDNS is older"}
 	}
 	return usual

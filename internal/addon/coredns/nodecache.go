@@ -1,6 +1,8 @@
 package coredns
 
 import (
+	"slices"
+
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/addon/coredns/config"
@@ -37,5 +39,19 @@ func (d *draft) findBypassed(report *addon.Report) {
 		report.Find("node-cache-bypasses", addon.Warning,
 			nodecache.Title+" never asks CoreDNS for "+wording.Some(names)+", so what the Corefile says of them does not reach pods",
 			"declare them under coreDNS, and apply changes the cache too")
+	}
+}
+
+// refuseLoopThroughCache refuses a new forward to the node's cache, which asks CoreDNS in turn.
+func (c *change) refuseLoopThroughCache() {
+	cache := nodecache.Find(c.cluster)
+	if cache == nil || c.before == nil || c.after == nil {
+		return
+	}
+	old := cache.ForwardedTo(c.before.Routes().Served())
+	for _, zone := range cache.ForwardedTo(c.after.Routes().Served()) {
+		if !slices.Contains(old, zone) {
+			c.stage.Refuse("the zone %s would be forwarded to %s, which sends names back to CoreDNS, where they loop; forward to the servers behind it", zone, nodecache.Title)
+		}
 	}
 }

@@ -2,14 +2,13 @@ package kubeproxy
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/addon/kubeproxy/schema"
 	"github.com/kubetend/kubetend/internal/addon/workload"
 	"github.com/kubetend/kubetend/internal/plan"
@@ -119,7 +118,7 @@ func (c *change) adviseOnFields() {
 			c.note("%s has no effect for now: %s", strings.TrimPrefix(change.Name, configPrefix), reason)
 		}
 	}
-	if c.changed("ipvs.strictARP") && string(values["ipvs.strictARP"]) == "true" && c.daemonSet("antrea-agent") {
+	if c.changed("ipvs.strictARP") && string(values["ipvs.strictARP"]) == "true" && hasDaemonSet(c.cluster, "antrea-agent") {
 		c.warn("strictARP keeps Antrea from answering ARP for its Egress addresses")
 	}
 	if c.changed("conntrack.maxPerCore") || c.changed("conntrack.min") {
@@ -145,8 +144,8 @@ func (c *change) adviseOnFields() {
 	}
 }
 
-func (c *change) daemonSet(namePart string) bool {
-	return slices.ContainsFunc(c.cluster.DaemonSets, func(set *appsv1.DaemonSet) bool {
+func hasDaemonSet(c addon.Cluster, namePart string) bool {
+	return slices.ContainsFunc(c.DaemonSets, func(set *appsv1.DaemonSet) bool {
 		return strings.Contains(strings.ReplaceAll(set.Name, "-", ""), strings.ReplaceAll(namePart, "-", ""))
 	})
 }
@@ -159,43 +158,5 @@ func (c *change) adviseOnLostNodes() {
 		c.stage.Refusals = append(c.stage.Refusals, "no node would run kube-proxy; check workload.nodeSelector and workload.affinity")
 	case len(lost) > 0:
 		c.stage.Needs = append(c.stage.Needs, plan.Need{Flag: risk.Outage, Why: "these nodes lose kube-proxy at once, and their Service rules go stale: " + wording.Some(lost)})
-	}
-}
-
-func (c *change) adviseOnMode() {
-	from, to := c.oldMode(), c.after.mode()
-	c.stage.Needs = append(c.stage.Needs, plan.Need{Flag: risk.ModeChange, Why: fmt.Sprintf("the mode changes from %s to %s", from, to)})
-	c.warn("each node drops Service traffic for about a second as it switches, and for longer if the switch fails")
-	if from != "nftables" && to != "nftables" {
-		c.warn("the %s rules stay on each node until it reboots or runs kube-proxy --cleanup; an undo does not remove the %s rules either", from, to)
-	}
-	if to == "nftables" {
-		c.warn("in nftables mode NodePorts answer only on a node's primary address, unless nodePortAddresses says otherwise, and never on loopback")
-		c.warn("in nftables mode kube-proxy opens no firewall for NodePorts, and drops no packets that conntrack calls invalid")
-		c.refuseOldKernels()
-	}
-	if (from == "ipvs" || to == "ipvs") && c.daemonSet("node-local-dns") {
-		c.warn("NodeLocal DNS runs here: in ipvs mode it cannot take the DNS Service's address, so its own manifest and the kubelets' clusterDNS must change with the mode")
-	}
-	was, will := c.before.effective(nil), c.after.effective(nil)
-	for _, path := range slices.Sorted(maps.Keys(c.before.Stored)) {
-		_, wasInactive := schema.Inactive(path, was, c.before.Minor)
-		_, inactive := schema.Inactive(path, will, c.after.Minor)
-		if inactive && !wasInactive && !isZero(c.before.Stored[path]) && !sameValue(path, c.before.Stored[path], schema.Effective(nil, c.before.Minor)[path]) {
-			c.warn("%s: %s stops counting; %s mode has settings of its own", path, setting.Show(c.before.Stored[path]), to)
-		}
-	}
-}
-
-func (c *change) refuseOldKernels() {
-	var old []string
-	for _, name := range c.template.Fits(c.cluster.Nodes) {
-		kernel, err := version.ParseGeneric(c.cluster.Node(name).Status.NodeInfo.KernelVersion)
-		if err == nil && kernel.LessThan(version.MajorMinor(5, 13)) {
-			old = append(old, name)
-		}
-	}
-	if len(old) > 0 && !defines(c.template.Container(), "KUBE_PROXY_NFTABLES_SKIP_KERNEL_VERSION_CHECK") {
-		c.stage.Refusals = append(c.stage.Refusals, "nftables mode needs Linux 5.13; upgrade the kernel of "+wording.Some(old))
 	}
 }

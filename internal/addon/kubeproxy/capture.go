@@ -73,7 +73,10 @@ func (d *draft) captureConfig(stock *draft, c *addon.Captured) *v1alpha1.KubePro
 		case !known, sameValue(path, live[path], usual[path]), path == "mode" && d.before.mode() == stock.before.mode():
 			continue
 		// These belong to the installation, and would break another cluster.
-		case path == "clientConnection.kubeconfig", path == "hostnameOverride":
+		case path == "clientConnection.kubeconfig", path == hostname:
+			if d.cluster.ConfigMap("kubeadm-config") != nil {
+				c.Leave("config.%s, which belongs to this installation", path)
+			}
 			continue
 		case path == clusterCIDR && d.cluster.ConfigMap("kubeadm-config") == nil:
 			c.Leave("config.clusterCIDR, which is taken to be this cluster's own range")

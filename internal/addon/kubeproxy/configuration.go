@@ -34,6 +34,8 @@ type configuration struct {
 	Version string `json:"version,omitempty"`
 	// SkipHealth is set where the health port failed on every node beforehand.
 	SkipHealth bool `json:"skipHealth,omitempty"`
+	// HealthCheck is set for a change of mode.
+	HealthCheck *healthCheck `json:"healthCheck,omitempty"`
 }
 
 // flag is schema.Flag in the form that the journal stores.

@@ -94,19 +94,16 @@ func (in *inspection) findFaults(targetMinor int) {
 			}
 		}
 	}
-	now := violationsOf(in.before, in.template, in.minor())
-	for _, violation := range now {
+	for _, violation := range violationsOf(in.before, in.template, in.minor()) {
 		in.Find(string(violation.Kind), severityOf(violation), violation.Message, violation.Fix)
 	}
 	if targetMinor == 0 {
 		return
 	}
-	for _, violation := range violationsOf(in.before, in.template, targetMinor) {
-		if !slices.ContainsFunc(now, func(p schema.Violation) bool { return p.Path == violation.Path && p.Fatal == violation.Fatal }) {
-			in.Find(string(violation.Kind), severityOf(violation), fmt.Sprintf("at 1.%d: %s", targetMinor, violation.Message), violation.Fix)
-		}
+	for _, violation := range in.newViolations(targetMinor) {
+		in.Find(string(violation.Kind), severityOf(violation), fmt.Sprintf("at 1.%d: %s", targetMinor, violation.Message), violation.Fix)
 	}
-	if in.before.mode() == "ipvs" && targetMinor >= 35 {
+	if in.before.mode() == ipvsMode && targetMinor >= ipvsDeprecated {
 		in.Find("mode-deprecated", addon.Warning, fmt.Sprintf("at 1.%d: ipvs mode is deprecated", targetMinor), "move to mode: nftables")
 	}
 }

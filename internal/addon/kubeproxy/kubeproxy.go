@@ -32,13 +32,16 @@ var program = cmdline.Program{Name: Name, TakesValue: schema.TakesValue}
 func Addon() addon.Addon {
 	return addon.Addon{
 		Name: Name, Field: field, Namespace: namespace,
-		Observe: observe, Open: openDraft, Inspect: inspectAddon, Leftover: leftoverCandidate, Capture: capture,
+		Observe: observe, Open: openDraft, Inspect: inspectAddon, Leftover: leftoverCandidate, Capture: capture, Upgrade: outlook,
 		Workload: &addon.Workload{
 			Find: find, Proof: currentProof, Prove: provePod, BeforeReplacing: beforeReplacing, Pools: poolsOf, Scrape: scrapeTarget,
-			Traffic: addon.Traffic{Kind: traffic.Rules, Mode: modeOf, Proxies: proxiesOf, AwaitRules: awaitRules},
+			Traffic: addon.Traffic{
+				Kind: traffic.Rules, Mode: modeOf, Proxies: proxiesOf, AwaitRules: awaitRules, ObserveUse: observeUse, AssessMode: assessMode,
+			},
 			Removal: addon.Removal{
 				Outage:      "Service rules stop being updated, so traffic goes on to pods that are gone",
-				Remnants:    "its iptables, nftables or IPVS rules stay on each node until that reboots or runs kube-proxy --cleanup",
+				Remnants:    "its iptables, nftables or IPVS rules stay on each node until that reboots, or until kubetend bare kube-proxy --cleanup",
+				CleanUp:     allRules,
 				Replacement: readyReplacement,
 			},
 			Baseline:   addon.Baseline{Manifests: manifests, Image: baselineImage, FollowsKubernetes: true, Fields: baselineFields},

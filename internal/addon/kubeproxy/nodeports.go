@@ -78,16 +78,20 @@ func addressesOf(node *corev1.Node) (addresses []netip.Addr) {
 
 // nodePortLoss is what a new filter does to the nodes' addresses.
 type nodePortLoss struct {
-	// closed lists the addresses that the filter closes, each with its node's name. nodes lists the nodes whose first
-	// address is closed.
-	closed, nodes []string
+	// closed lists the addresses that the filter closes, each with its node's name. losing lists those nodes, and
+	// nodes the ones whose first address is closed.
+	closed, losing, nodes []string
 	// known counts all node addresses, and open counts those that the filter admits.
 	known, open int
 }
 
-func (c *change) nodePortLoss(before, after nodePortFilter) (loss nodePortLoss) {
-	for _, name := range c.template.Fits(c.cluster.Nodes) {
-		node := c.cluster.Node(name)
+func (c *change) nodePortLoss(before, after nodePortFilter) nodePortLoss {
+	return nodePortLossOn(c.fittingNodes(), before, after)
+}
+
+func nodePortLossOn(nodes []*corev1.Node, before, after nodePortFilter) (loss nodePortLoss) {
+	for _, node := range nodes {
+		name := node.Name
 		for i, address := range addressesOf(node) {
 			loss.known++
 			switch {
@@ -95,6 +99,7 @@ func (c *change) nodePortLoss(before, after nodePortFilter) (loss nodePortLoss) 
 				loss.open++
 			case before.admits(node, address):
 				loss.closed = append(loss.closed, address.String()+" of "+name)
+				loss.losing = appendNew(loss.losing, name)
 				if i == 0 {
 					loss.nodes = append(loss.nodes, name)
 				}

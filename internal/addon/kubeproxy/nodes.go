@@ -71,12 +71,15 @@ func (c *change) changesMode() bool { return c.oldMode() != "" }
 func (c *change) roll(expect configuration) *step.Roll {
 	values := expect.effective(nil)
 	expect.SkipHealth = c.nodes.unhealthy && values.Text(healthAddress) == c.before.effective(nil).Text(healthAddress)
+	if c.changesMode() && expect.mode() == c.after.mode() {
+		expect.HealthCheck = c.healthCheck()
+	}
 	roll := c.nodes.Roll(c.Intent, step.Proof{
 		Addon: Name, Container: c.template.ContainerName, Expect: object.JSON(expect),
 		ByProxy: listenerOf(values.Text(metricsAddress)).specific(),
 	})
 	if c.changesMode() {
-		roll.AtOnce = 1
+		roll.AtOnce, roll.OldRules = 1, c.rulesOfOtherModes(expect.mode())
 	}
 	return roll
 }

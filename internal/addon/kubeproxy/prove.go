@@ -107,6 +107,9 @@ func (p *process) prove(ctx context.Context, expect configuration, want schema.C
 			return probe.Evidence{}, err
 		}
 	}
+	if check := expect.HealthCheck; check != nil && slices.Contains(check.Nodes, p.pod.Spec.NodeName) && !answersHealthCheck(ctx, p.client, p.pod, check.Port) {
+		return probe.Evidence{}, fmt.Errorf("a load balancer's health check at port %d no longer answers from off the node; a firewall?", check.Port)
+	}
 	evidence := probe.Evidence{Summary: "running the expected values, rules synced", Gap: p.gap}
 	if version == addon.Matches {
 		evidence.Summary = "version " + p.build + ", " + evidence.Summary

@@ -16,11 +16,20 @@ import (
 	"github.com/kubetend/kubetend/internal/step"
 )
 
-// rehearseIf adds a run of the new configuration in a pod with a network namespace of its own.
+// rehearseIf adds a run of the new configuration in a pod with a network namespace of its own, on each canary.
 func (c *change) rehearseIf(needed bool) error {
 	if !needed {
 		return nil
 	}
+	for _, node := range c.canaries() {
+		if err := c.rehearseOn(node); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *change) rehearseOn(node string) error {
 	// Settings that only work in the node's network namespace are changed in a copy of the draft.
 	copied := *c.draft
 	copied.route, copied.template = plan.Direct, withoutOverlay(c.template)
@@ -47,8 +56,8 @@ func (c *change) rehearseIf(needed bool) error {
 	}
 	// Outside the host network, kube-proxy's host name is the pod's name, and it would spend 30 s looking for a Node
 	// of that name.
-	if c.nodes.Canary != "" {
-		if err := setFlag(copied.template, "hostname-override", c.nodes.Canary); err != nil {
+	if node != "" {
+		if err := setFlag(copied.template, "hostname-override", node); err != nil {
 			return err
 		}
 	}
@@ -67,7 +76,7 @@ func (c *change) rehearseIf(needed bool) error {
 	rehearsal.Proof = step.Proof{Addon: Name, Container: c.template.ContainerName, Expect: object.JSON(expect)}
 	rehearsal.Pod = copied.template.RehearsalPod(namespace, Name)
 	dropHostPreparation(&rehearsal.Pod.Spec)
-	rehearsal.Pod.Spec.NodeName = c.nodes.Canary
+	rehearsal.Pod.Spec.NodeName = node
 	c.stage.Rehearse.Add(rehearsal)
 	return nil
 }

@@ -62,7 +62,11 @@ func (d *draft) Stage(intent addon.Intent) (plan.Stage, error) {
 	if tag := workload.Tag(c.template.Container().Image); tag == c.target {
 		c.after.Version = tag
 	}
-	c.nodes = c.survey()
+	if c.nodes = c.survey(); c.changesMode() && !c.cluster.Empty() {
+		if err := c.cluster.Require(addon.Extra{Kind: addon.ProxyUse}); err != nil {
+			return c.stage, err
+		}
+	}
 	if err := c.addSteps(); err != nil {
 		return c.stage, err
 	}
@@ -181,6 +185,7 @@ func (c *change) rollBehindCanary() error {
 		return err
 	}
 	rollout := schedule.DaemonSet{Live: c.nodes.DaemonSet, Canary: c.template, Final: c.template, Files: edit, Roll: c.roll(c.after), Undo: c.roll(c.before)}
+	rollout.MoreCanaries = c.canaries()[1:]
 	// Any container that restarts loads the live ConfigMap, so that is edited only after the canary has passed with a copy.
 	if len(edit) > 0 {
 		candidate := frozenConfigMap(object.CandidatePrefix+workload.Hash(*c.file), *c.file)

@@ -180,3 +180,16 @@ func describe(zone string) string {
 	}
 	return zone
 }
+
+// ForwardedTo returns the zones that a Corefile forwards to the cache's own address.
+func (n *Cache) ForwardedTo(routes []routing.Destination) (zones []string) {
+	own, _ := n.addresses()
+	for _, to := range routes {
+		if slices.ContainsFunc(to.To, func(target string) bool {
+			return slices.ContainsFunc(own, func(address string) bool { return sameTarget(address, target) })
+		}) {
+			zones = append(zones, to.Name)
+		}
+	}
+	return zones
+}

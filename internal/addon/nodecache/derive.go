@@ -51,11 +51,15 @@ func (d *draft) passOn(text string, served []routing.Destination) (settings []se
 				return nil, err
 			}
 		}
-		want := d.settingFor(to.Name, expanded.Routes().Trace(to.Sample()).Zone() == to.Name)
+		hasBlock := expanded.Routes().Trace(to.Sample()).Zone() == to.Name
+		want := d.settingFor(to.Name, hasBlock)
 		if d.passes(expanded.Routes(), to) || len(settings) > 0 && settings[len(settings)-1].Name == want.Name {
 			continue
 		}
-		if err := editor.Set(inFile(want.Name), want.Value); err != nil {
+		wholeZone := func(other routing.Destination) bool { return other.IsZone && other.Name == to.Name }
+		if hasBlock && !slices.ContainsFunc(served, wholeZone) {
+			d.unwritable[want.Name] = "its block for " + to.Name + " also has the names below that, which CoreDNS does not forward; declare that zone too"
+		} else if err := editor.Set(inFile(want.Name), want.Value); err != nil {
 			d.unwritable[want.Name] = err.Error()
 		}
 		settings = append(settings, want)

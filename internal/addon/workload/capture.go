@@ -32,7 +32,7 @@ func (t Template) Capture(stock Template, holds []setting.Hold, withImage bool, 
 		// A list or a mapping may also lack something that stock has, which no setting can say.
 		if path := t.Path(s.Name); !isToleration(s.Name) {
 			for length := len(path); length > 2; length-- {
-				if length == len(path) || object.Get(stockSet, path[:length]) == nil {
+				if usual := object.Get(stockSet, path[:length]); length == len(path) || usual == nil || string(usual) == "{}" {
 					into.Covered = append(into.Covered, path[:length].String())
 				}
 			}

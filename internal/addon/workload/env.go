@@ -3,6 +3,8 @@ package workload
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -53,4 +55,26 @@ func (t Template) writeVariable(name string, value json.RawMessage) error {
 		container.Env = append(container.Env, replacement...)
 	}
 	return nil
+}
+
+var reference = regexp.MustCompile(`\$\(([^()]+)\)`)
+
+// inOrderOfUse sorts variables by name, but puts each behind those that it refers to: the kubelet expands only earlier
+// ones.
+func inOrderOfUse(env map[string]string) (names []string) {
+	seen := map[string]bool{}
+	var add func(string)
+	add = func(name string) {
+		if _, declared := env[name]; declared && !seen[name] {
+			seen[name] = true
+			for _, used := range reference.FindAllStringSubmatch(env[name], -1) {
+				add(used[1])
+			}
+			names = append(names, name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		add(name)
+	}
+	return names
 }

@@ -51,7 +51,9 @@ func Settings(w *v1alpha1.Workload) []setting.Declared {
 	if len(w.TopologySpreadConstraints) > 0 {
 		add("topologySpreadConstraints", object.JSON(w.TopologySpreadConstraints))
 	}
-	addEach("env", object.JSON(w.Env))
+	for _, name := range inOrderOfUse(w.Env) {
+		all = append(all, setting.Declared{Name: envPrefix + name, Value: object.JSON(w.Env[name])})
+	}
 	addEach("nodeSelector", object.JSON(w.NodeSelector))
 	addEach("podLabels", object.JSON(w.PodLabels))
 	addEach("podAnnotations", object.JSON(w.PodAnnotations))

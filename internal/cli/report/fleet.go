@@ -106,6 +106,9 @@ func (p *Printer) Inspections(entries []fleet.Entry[engine.Inspection]) {
 			if findings > 0 {
 				outcome = "findings"
 			}
+			if verdicts := i.Verdicts(); len(verdicts) > 0 {
+				outcome = string(addon.Assess("", slices.Concat(verdicts[0].Risks, verdicts[len(verdicts)-1].Risks)).Verdict)
+			}
 			return []string{outcome, i.Distribution.Name, i.Kubernetes, fmt.Sprint(i.Nodes), strings.Join(addons, ", ")}
 		},
 		details: func(p *Printer, i *engine.Inspection) {
@@ -118,6 +121,9 @@ func (p *Printer) Inspections(entries []fleet.Entry[engine.Inspection]) {
 			}
 			for _, comparison := range i.Baselines {
 				p.comparison(comparison)
+			}
+			for _, verdict := range i.Verdicts() {
+				p.assessment(verdict)
 			}
 			for _, gap := range i.Gaps {
 				p.line("note: %s", gap)

@@ -48,6 +48,9 @@ func (p *Printer) Inspection(i *engine.Inspection) {
 	for _, comparison := range i.Baselines {
 		p.comparison(comparison)
 	}
+	for _, verdict := range i.Verdicts() {
+		p.assessment(verdict)
+	}
 	if len(i.Gaps) > 0 {
 		p.line("")
 	}

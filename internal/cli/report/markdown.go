@@ -54,11 +54,11 @@ func fenceFor(text string, least int) string {
 	return strings.Repeat("`", least)
 }
 
-// fitting returns the first lines of text for which the page has room, and counts the rest.
-func (m *page) fitting(text string) string {
+// fitting returns the first lines of text for which the page has room beside a frame of some bytes, and counts the rest.
+func (m *page) fitting(text string, frame int) string {
 	end := 0
 	for line := range strings.Lines(text) {
-		if m.cut > 0 || m.done.Len()+end+len(line) > maxPage {
+		if m.cut > 0 || m.done.Len()+frame+end+len(line) > maxPage {
 			m.cut++
 		} else {
 			end += len(line)
@@ -68,7 +68,8 @@ func (m *page) fitting(text string) string {
 }
 
 func (m *page) endBlock() {
-	text := m.fitting(clean(m.text.String()))
+	text := clean(m.text.String())
+	text = m.fitting(text, 2*len(fenceFor(text, 3)))
 	if m.text.Reset(); strings.TrimSpace(text) != "" {
 		fence := fenceFor(text, 3)
 		fmt.Fprintf(&m.done, "\n%sdiff\n%s\n%[1]s\n", fence, strings.Trim(text, "\n"))
@@ -77,7 +78,7 @@ func (m *page) endBlock() {
 
 func (m *page) add(markdown string) {
 	m.endBlock()
-	m.done.WriteString(m.fitting("\n" + markdown))
+	m.done.WriteString(m.fitting("\n"+markdown, 0))
 }
 
 // span returns text as a code span on one line.

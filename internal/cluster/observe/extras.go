@@ -57,6 +57,10 @@ func (o *Observer) fetch(ctx context.Context, cluster *addon.Cluster, extra addo
 		return s.FetchNetwork(ctx, o.Client)
 	case addon.ProxyState:
 		cluster.Proxies, err = o.askProxies(ctx, *cluster)
+	case addon.ProxyUse:
+		for _, a := range o.Addons.Serving(traffic.Rules) {
+			err = errors.Join(err, a.Workload.Traffic.ObserveUse(ctx, o.Client, cluster.For(a)))
+		}
 	case addon.Copy:
 		if o.Copies != nil {
 			cluster.Copies[extra.Addon], err = o.Copies.Load(ctx, o.Client, extra.Addon)

@@ -14,10 +14,20 @@ import (
 	"github.com/kubetend/kubetend/internal/kube/object"
 )
 
+// ProxyUse is what clients use of the proxy's present mode.
+type ProxyUse struct {
+	// Packets has, by node and then by metric, the packet counters that the node's proxy reports.
+	Packets map[string]map[string]float64
+	// Young is set if no node has been there long enough for its counters to show rare use.
+	Young bool
+	// HealthCheckNodes are those whose HealthCheckPort answers the API server.
+	HealthCheckNodes []string
+}
+
 // FetchNodePortServices lists the Services with a node port in all namespaces. If the user may not list them,
 // NodePortServices stays nil.
 func (s *Snapshot) FetchNodePortServices(ctx context.Context, client *kube.Client) error {
-	names := []string{}
+	names, balancers, healthPort := []string{}, []string(nil), 0
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		return kube.Fetch(ctx, func(ctx context.Context) (*corev1.ServiceList, error) {
 			return client.CoreV1().Services(metav1.NamespaceAll).List(ctx, options)
@@ -30,13 +40,16 @@ func (s *Snapshot) FetchNodePortServices(ctx context.Context, client *kube.Clien
 			slices.ContainsFunc(service.Spec.Ports, func(port corev1.ServicePort) bool { return port.NodePort != 0 }) {
 			names = append(names, service.Namespace+"/"+service.Name)
 		}
+		if ok && service.Spec.HealthCheckNodePort != 0 {
+			balancers, healthPort = append(balancers, service.Namespace+"/"+service.Name), int(service.Spec.HealthCheckNodePort)
+		}
 		return nil
 	})
 	if apierrors.IsForbidden(err) {
 		return nil
 	}
 	if err == nil {
-		s.NodePortServices = names
+		s.NodePortServices, s.LocalBalancers, s.HealthCheckPort = names, balancers, healthPort
 	}
 	return err
 }

@@ -52,6 +52,12 @@ type Snapshot struct {
 	ReadyEndpoints map[string]int
 	// NodePortServices are those of any namespace that have a node port, as namespace/name. It is nil unless they were listed.
 	NodePortServices []string
+	// LocalBalancers are the LoadBalancers with externalTrafficPolicy Local, and HealthCheckPort is the port on which
+	// the nodes answer for one of them. They are listed with NodePortServices.
+	LocalBalancers  []string
+	HealthCheckPort int
+	// ProxyUse is empty unless the proxies were asked for it.
+	ProxyUse ProxyUse
 
 	// Inventory holds whole objects of every kind that an add-on is made of. Of a live cluster it is read only on demand.
 	Inventory []*unstructured.Unstructured

@@ -24,6 +24,9 @@ type Result struct {
 	// Left says what the declaration does not express.
 	Left  []string `json:"left,omitempty"`
 	Notes []string `json:"notes,omitempty"`
+	// Differences has, by add-on, those from the baseline that Spec does not account for. Omitted has the rest of Left.
+	Differences map[string][]baseline.Difference `json:"-"`
+	Omitted     map[string][]string              `json:"-"`
 }
 
 // Text returns the declaration as a file, with what it leaves out in comments.
@@ -43,7 +46,7 @@ func Cluster(addons addon.List, cluster addon.Cluster, inForce v1alpha1.Spec) (*
 	if err != nil {
 		return nil, err
 	}
-	r := &Result{Spec: v1alpha1.Spec{Rollout: inForce.Rollout}}
+	r := &Result{Spec: v1alpha1.Spec{Rollout: inForce.Rollout}, Differences: map[string][]baseline.Difference{}, Omitted: map[string][]string{}}
 	exact := r.settleVersion(&params, addons, cluster)
 	isKubeadm := cluster.ConfigMap("kubeadm-config") != nil
 	for _, a := range addons {
@@ -107,8 +110,10 @@ func (r *Result) add(a addon.Addon, source addon.Source, params addon.Params) er
 	}
 	captured := a.Capture(source)
 	a.Carry(captured.Spec, &r.Spec)
+	r.Omitted[a.Name] = captured.Left
 	if baseline.Has(a) && len(captured.Covered) > 0 {
-		captured.Left = append(captured.Left, uncovered(baseline.Compare(a, source.Live, params), captured.Covered)...)
+		comparison := uncovered(baseline.Compare(a, source.Live, params), captured.Covered)
+		r.Differences[a.Name], captured.Left = comparison.Differences, slices.Concat(captured.Left, describe(comparison))
 	}
 	for _, left := range captured.Left {
 		r.Left = append(r.Left, a.Name+": "+left)
@@ -116,31 +121,35 @@ func (r *Result) add(a addon.Addon, source addon.Source, params addon.Params) er
 	return nil
 }
 
-// uncovered names the differences from the baseline that no setting stands for. It leaves out the labels and
-// annotations of the objects themselves, which change nothing that runs.
-func uncovered(comparison baseline.Comparison, covered []string) (left []string) {
+// uncovered keeps the differences from the baseline that no setting stands for. It leaves out the labels and
+// annotations of the objects themselves, which change nothing that runs. A Service's do: they steer and select it.
+func uncovered(comparison baseline.Comparison, covered []string) baseline.Comparison {
+	comparison.Differences = slices.DeleteFunc(comparison.Differences, func(d baseline.Difference) bool {
+		path := cmp.Or(d.File, d.Path)
+		return strings.HasPrefix(path, "metadata.") && d.Object.Kind != "Service" || slices.ContainsFunc(covered, func(own string) bool {
+			return path == own || strings.HasPrefix(path, own+".") || strings.HasPrefix(path, own+"[")
+		})
+	})
+	comparison.Extra = slices.DeleteFunc(comparison.Extra, func(ref object.Ref) bool { return slices.Contains(covered, ref.String()) })
+	return comparison
+}
+
+func describe(comparison baseline.Comparison) (left []string) {
 	var objects []object.Ref
 	paths := map[object.Ref][]string{}
 	for _, d := range comparison.Differences {
-		path := cmp.Or(d.File, d.Path)
-		isCovered := slices.ContainsFunc(covered, func(own string) bool {
-			return path == own || strings.HasPrefix(path, own+".") || strings.HasPrefix(path, own+"[")
-		})
-		if isCovered || strings.HasPrefix(path, "metadata.") || slices.Contains(paths[d.Object], path) {
-			continue
-		}
 		if paths[d.Object] == nil {
 			objects = append(objects, d.Object)
 		}
-		paths[d.Object] = append(paths[d.Object], path)
+		if path := cmp.Or(d.File, d.Path); !slices.Contains(paths[d.Object], path) {
+			paths[d.Object] = append(paths[d.Object], path)
+		}
 	}
 	for _, ref := range objects {
 		left = append(left, fmt.Sprintf("what differs in %s at %s", ref, strings.ReplaceAll(strings.Join(paths[ref], ", "), "spec.template.spec.", "")))
 	}
 	for _, ref := range comparison.Extra {
-		if !slices.Contains(covered, ref.String()) {
-			left = append(left, ref.String()+", which the baseline lacks")
-		}
+		left = append(left, ref.String()+", which the baseline lacks")
 	}
 	for _, ref := range comparison.Missing {
 		left = append(left, "that "+ref.String()+" is missing")

@@ -3,6 +3,7 @@
 package schedule
 
 import (
+	"cmp"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -23,6 +24,8 @@ type DaemonSet struct {
 	// CanaryFiles writes the ConfigMaps that the canary needs. Files writes those that must wait until the canary has
 	// passed.
 	CanaryFiles, Files step.List
+	// MoreCanaries are the nodes that follow the first, before any other changes.
+	MoreCanaries []string
 	// Roll replaces and proves the pods for the change. Undo does the same if the change is undone.
 	Roll, Undo *step.Roll
 }
@@ -43,6 +46,11 @@ func (d DaemonSet) AddTo(stage *plan.Stage) {
 	stage.Checkpoint.Add((*step.Checkpoint)(d.Undo))
 	stage.Canary.Add(slices.Concat(d.CanaryFiles, step.Between(onDelete(live), onDelete(canary)))...)
 	stage.Canary.Add(&first)
+	for _, node := range d.MoreCanaries {
+		next := first
+		next.Canary = node
+		stage.Canary.Add(&next)
+	}
 	stage.Commit.Add(slices.Concat(d.Files, step.Between(onDelete(canary), onDelete(final)))...)
 	stage.Roll.Add(d.Roll)
 	stage.Finish.Add(step.Between(onDelete(final), final)...)
@@ -57,10 +65,13 @@ func CountRestarts(stage *plan.Stage, pods int, mayHurry bool) {
 	extra, perWave := len(effects.Rehearsals), secondsPerWave
 	for _, roll := range effects.Rolls {
 		if roll.CanaryOnly {
-			restarts.Canary = roll.Canary
+			restarts.Canary = cmp.Or(restarts.Canary, roll.Canary)
 			extra++
 		} else {
 			restarts.AtOnce, perWave = roll.AtOnce, secondsPerWave+roll.MinReadySeconds
+			if roll.OldRules != nil {
+				perWave += secondsPerWave
+			}
 		}
 	}
 	seconds := func(atOnce int) int { return (waves(pods, atOnce) + extra) * perWave }

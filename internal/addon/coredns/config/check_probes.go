@@ -14,6 +14,9 @@ const (
 	Readiness = "readiness"
 )
 
+// UnansweredProbe is the ID of the issue that no plugin answers a probe.
+const UnansweredProbe = "probe-without-plugin"
+
 // Probe is one of the container's probes.
 type Probe struct {
 	Kind string
@@ -38,7 +41,7 @@ func (e *Expanded) unansweredProbes(probes []Probe) []CorefileIssue {
 			fix = fmt.Sprintf(`declare {name: %s, args: ":%d"} in coreDNS.plugins, or change the probe`, endpoints[i].plugin, probe.Port)
 		}
 		issues = append(issues, CorefileIssue{
-			ID: "probe-without-plugin", Subject: probe.Kind, Fatal: true,
+			ID: UnansweredProbe, Subject: probe.Kind, Fatal: true,
 			Message: fmt.Sprintf("the %s probe asks :%d%s, which no plugin serves on the pod's address", probe.Kind, probe.Port, probe.Path),
 			Fix:     fix,
 		})
