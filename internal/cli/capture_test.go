@@ -26,7 +26,7 @@ func inCorpus(t *testing.T, patterns ...string) (paths []string) {
 	return paths
 }
 
-func wantNoChange(t *testing.T, from string) {
+func wantNoChange(t *testing.T, from string) (captured string) {
 	t.Helper()
 	code, captured, stderr := run(t, "", "export", "--format=declaration", "--from", from)
 	if code != 0 || strings.Contains(stderr, "before use") {
@@ -35,13 +35,16 @@ func wantNoChange(t *testing.T, from string) {
 	if code, stdout, stderr := run(t, captured, "plan", "--exit-code", "-f", "-", "--from", from); code != 0 {
 		t.Errorf("plan: exit %d\n%s%s%s", code, captured, stdout, stderr)
 	}
+	return captured
 }
 
 func TestCorpusIsCapturedAsItIs(t *testing.T) {
 	for _, from := range inCorpus(t, "clusters/kubeadm-*", "clusters/kubeadm-*/*", "clusters/eks-*", "clusters/eks-parts/*/*", "aws-auth/0*") {
 		t.Run(strings.TrimPrefix(from, testenv.Corpus(t)), func(t *testing.T) {
 			t.Parallel()
-			wantNoChange(t, from)
+			if code, _, stderr := run(t, wantNoChange(t, from), "validate", "-f", "-"); code != 0 {
+				t.Errorf("validate: exit %d\n%s", code, stderr)
+			}
 		})
 	}
 }

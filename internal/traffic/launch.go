@@ -90,8 +90,9 @@ func (l *launcher) start(ctx context.Context, p *Plan, r role) (*pod, error) {
 	started.object = created
 	limited, cancel := context.WithTimeout(ctx, p.Timeout)
 	defer cancel()
-	if err = l.awaitRunning(limited, started); err == nil {
-		err = l.awaitListening(limited, started)
+	// Whoever raises the timeout has slow nodes, so the shorter waits grow with it.
+	if err = l.awaitRunning(limited, started, max(reportPatience, p.Timeout/6)); err == nil {
+		err = l.awaitListening(limited, started, max(listenPatience, p.Timeout/8))
 	}
 	if err != nil {
 		return started, inconclusive("the probe pod on %s did not start: %w", cmp.Or(started.node, "no node"), err)
@@ -103,7 +104,7 @@ func (l *launcher) start(ctx context.Context, p *Plan, r role) (*pod, error) {
 // has stopped still counts as Ready for most of a minute.
 const reportPatience = 20 * time.Second
 
-func (l *launcher) awaitRunning(ctx context.Context, p *pod) error {
+func (l *launcher) awaitRunning(ctx context.Context, p *pod, patience time.Duration) error {
 	events := &cache.ListWatch{WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 		options.FieldSelector = "metadata.name=" + p.object.Name
 		return l.client.CoreV1().Pods(namespace).Watch(ctx, options)
@@ -113,7 +114,7 @@ func (l *launcher) awaitRunning(ctx context.Context, p *pod) error {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	unreported := time.AfterFunc(reportPatience, cancel)
+	unreported := time.AfterFunc(patience, cancel)
 	defer unreported.Stop()
 	if p.node == "" {
 		unreported.Stop() // a node may have to be made for it
@@ -162,12 +163,12 @@ func runs(pod *corev1.Pod) (bool, error) {
 // listenPatience is how long a running probe gets to open its ports and become reachable through a port-forward.
 const listenPatience = 15 * time.Second
 
-func (l *launcher) awaitListening(ctx context.Context, p *pod) error {
+func (l *launcher) awaitListening(ctx context.Context, p *pod, patience time.Duration) error {
 	tunnel := probe.NewTunnel(l.client, p.object)
 	defer tunnel.Close()
 	for start := time.Now(); ; {
 		var err error
-		if p.domain, err = clusterDomain(ctx, tunnel, p); err == nil || time.Since(start) > listenPatience {
+		if p.domain, err = clusterDomain(ctx, tunnel, p); err == nil || time.Since(start) > patience {
 			return err
 		}
 		if kube.Sleep(ctx, 50*time.Millisecond+time.Since(start)/4) != nil {

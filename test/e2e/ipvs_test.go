@@ -27,7 +27,7 @@ func TestIPVS(t *testing.T) {
 		return nil
 	})
 	apply := func(l proxyLab, settings ...string) {
-		l.apply(append(settings, allowMode, "rollout.timeout=5m")...).Exits(0).Omits("old mode's rules are gone")
+		l.apply(append(settings, allowMode, "rollout.timeout=16m")...).Exits(0).Omits("old mode's rules are gone")
 	}
 	const service, device, chain = "TCP  10.96.0.1:443", "kube-ipvs0", ":KUBE-SVC-"
 

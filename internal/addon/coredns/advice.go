@@ -113,7 +113,8 @@ func (c *change) adviseOnFaults() {
 	for _, issue := range c.issuesOf(c.after, c.template) {
 		known := old[[2]string{issue.ID, issue.Subject}]
 		switch {
-		case c.cluster.Stock && issue.ID == config.UnansweredProbe:
+		// Whoever removes the plugin by name may have a cluster without that probe, such as an older one of EKS.
+		case c.cluster.Stock && issue.ID == config.UnansweredProbe && c.Spec.CoreDNS.Corefile == "":
 			c.warn("with kubeadm's probes, %s; %s", issue.Message, issue.Fix)
 		case issue.Fatal && (!known || c.stage.Restarts != nil && !c.provenToStart()), issue.LosesNames && !known && !c.onlyGivesBack():
 			c.stage.Refuse("%s; %s", issue.Message, issue.Fix)

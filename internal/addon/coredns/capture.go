@@ -42,12 +42,13 @@ func capture(source addon.Source) (c addon.Captured) {
 	return c
 }
 
-// withholdSecretVariables drops the variables that the Corefile has where a secret stands.
+// withholdSecretVariables drops the variables that the Corefile has where a secret stands. It puts a word in a
+// variable's place, and sees whether that is masked.
 func (d *draft) withholdSecretVariables(env map[string]string, c *addon.Captured) {
-	live := d.text(d.layout.source)
-	masked := redact.Corefile(live)
+	const word = "kubetendword"
 	for _, name := range slices.Sorted(maps.Keys(env)) {
-		if slices.ContainsFunc([]string{"{$" + name + "}", "{%" + name + "%}"}, func(use string) bool { return strings.Count(live, use) > strings.Count(masked, use) }) {
+		filled := strings.NewReplacer("{$"+name+"}", word, "{%"+name+"%}", word).Replace(d.text(d.layout.source))
+		if strings.Count(redact.Corefile(filled), word) < strings.Count(filled, word) {
 			delete(env, name)
 			c.Leave("workload.env.%s, which holds a secret", name)
 		}

@@ -219,7 +219,7 @@ func kernelOf(node *corev1.Node) *version.Version {
 }
 
 func (m *move) invalidPackets() modeRisk {
-	r := newRisk("invalid-packets", "Connections with packets that conntrack calls invalid, which reset them before Linux 6.1", "declare conntrack.tcpBeLiberal: true")
+	r := newRisk("invalid-packets", "Connections with packets that conntrack calls invalid", "declare conntrack.tcpBeLiberal: true")
 	older := slices.DeleteFunc(slices.Clone(m.nodes), func(node *corev1.Node) bool {
 		return kernelOf(node) != nil && kernelOf(node).AtLeast(version.MajorMinor(6, 1))
 	})
@@ -229,7 +229,7 @@ func (m *move) invalidPackets() modeRisk {
 	case string(m.will["conntrack.tcpBeLiberal"]) == "true":
 		return r.is(addon.Safe, "conntrack.tcpBeLiberal is set")
 	case len(older) == 0 && len(m.nodes) > 0:
-		return r.is(addon.Safe, "every node has Linux 6.1 or later")
+		return r.is(addon.Safe, "every node has Linux 6.1 or later, where they reset no connection")
 	}
 	return m.byCounter(r, invalidPackets, "such packets", older)
 }
@@ -251,7 +251,7 @@ func (m *move) otherAddresses() modeRisk {
 func (m *move) firewall() modeRisk {
 	r := newRisk("host-firewall", "NodePorts and health checks behind a node's firewall", "accept them in the firewall's FORWARD and INPUT chains")
 	r.tried = true
-	return r.is(addon.SafetyUnknown, "nftables mode adds no rule that accepts them, and the API does not show a firewall; apply asks each node's from off the node")
+	return r.is(addon.SafetyUnknown, "nftables mode adds no rule that accepts them, and the API does not show a firewall; apply tries them from off each node")
 }
 
 func (m *move) kernelVersion() modeRisk {
@@ -322,8 +322,8 @@ func (m *move) nodeSoftware() []modeRisk {
 		tried(newRisk("image-nft", "nft in kube-proxy's image", "use an image that has it")).is(addon.SafetyUnknown, "apply's rehearsal shows it"),
 		tried(newRisk("nft-crash", "kube-proxy's nft, which crashes on sets that nft 1.1.3 or later wrote", "upgrade kube-proxy to its latest patch release")).
 			is(addon.SafetyUnknown, "%s; apply watches the canaries' syncs", patch),
-		newRisk("host-nft", "An nft before 1.0.1 on a node, which crashes on kube-proxy's rules", "check nft --version on each OS image").
-			is(addon.SafetyUnknown, "the API does not show it"),
+		newRisk("host-nft", "A node's own nft", "upgrade it in the OS image").
+			is(addon.SafetyUnknown, "before 1.0.1 it crashes on kube-proxy's rules, and the API does not show its version"),
 		newRisk("unused-ports", "Clients of a cluster IP's port that its Service does not list", "add the port to the Service").
 			is(addon.SafetyUnknown, "nftables mode rejects them, and nothing counts them"),
 	}
@@ -366,8 +366,8 @@ func (m *move) neighbours() (risks []modeRisk) {
 		return node.Annotations["projectcalico.org/IPv4Address"] != ""
 	})
 	if calico && (m.to == nftablesMode || m.leaves(nftablesMode)) {
-		risks = append(risks, newRisk("calico", "Calico, which must use the same data plane", "set its nftablesMode to Auto, or switch its data plane with the mode").
-			is(addon.SafetyUnknown, "it runs here"))
+		risks = append(risks, newRisk("calico", "Calico", "set its nftablesMode to Auto, or switch its data plane with the mode").
+			is(addon.SafetyUnknown, "it runs here, and must use the same data plane as kube-proxy"))
 	}
 	return risks
 }
