@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
+	"github.com/kubetend/kubetend/internal/engine"
 	"github.com/kubetend/kubetend/internal/kube/object"
 	"github.com/kubetend/kubetend/test/testenv"
 )
@@ -42,7 +43,14 @@ func TestCorpusIsCapturedAsItIs(t *testing.T) {
 	for _, from := range inCorpus(t, "clusters/kubeadm-*", "clusters/kubeadm-*/*", "clusters/eks-*", "clusters/eks-parts/*/*", "aws-auth/0*") {
 		t.Run(strings.TrimPrefix(from, testenv.Corpus(t)), func(t *testing.T) {
 			t.Parallel()
-			if code, _, stderr := run(t, wantNoChange(t, from), "validate", "-f", "-"); code != 0 {
+			// A file is taken to be for a current CoreDNS unless it names the version.
+			args := []string{"validate", "-f", "-"}
+			for _, report := range decoded[engine.Inspection](t, "", "inspect", "--from="+from).Addons {
+				if report.Name == "coredns" && report.Version != "" {
+					args = append(args, "--set", "coreDNS.version="+report.Version)
+				}
+			}
+			if code, _, stderr := run(t, wantNoChange(t, from), args...); code != 0 {
 				t.Errorf("validate: exit %d\n%s", code, stderr)
 			}
 		})

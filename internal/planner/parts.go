@@ -40,7 +40,7 @@ func (p *Proposal) Parts() []saved.Part {
 		for _, obj := range stage.Objects {
 			// A new object may be filled in from what no other part has, such as kubeadm's configuration.
 			if obj.Action == "create" {
-				parts = append(parts, saved.Part{Name: "the new " + obj.Ref.String(), Content: string(object.JSON(obj.Final)), Shown: object.YAML(obj.Final.Object)})
+				parts = append(parts, saved.Part{Name: "the new " + obj.String(), Content: string(object.JSON(obj.Final)), Shown: object.YAML(obj.Final.Object)})
 			}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kubetend/kubetend/internal/plan/risk"
 	"github.com/kubetend/kubetend/internal/program/task"
 	"github.com/kubetend/kubetend/internal/text/wording"
 )
@@ -51,10 +52,13 @@ func (c *CleanNodes) Run(ctx context.Context, env *Env) error {
 	env.ReportPaths("on "+c.Nodes[0], paths, 0)
 	cleaned := 1
 	for i, fault := range task.Map(c.Nodes[1:], cleanedAtOnce, func(node string) error { return c.clean(ctx, env, node) }) {
-		if fault == nil {
+		switch {
+		case fault == nil:
 			cleaned++
-		} else if ctx.Err() == nil {
+		case env.AllowUnproven:
 			env.Unproven(fmt.Sprintf("the cleanup on %s: %v", c.Nodes[i+1], fault))
+		default:
+			return fmt.Errorf("cleanup on %s: %w; to go on without that node, pass %s", c.Nodes[i+1], fault, risk.Unproven)
 		}
 	}
 	env.Report(Event{Mark: Done, Subject: "cleanup", Detail: fmt.Sprintf("no rule is left on %d/%d nodes", cleaned, len(c.Nodes)), Elapsed: time.Since(start)})

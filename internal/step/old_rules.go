@@ -42,8 +42,11 @@ type Sign struct {
 	Optional bool `json:"optional,omitempty"`
 }
 
-// removals is how often Remove runs at most. A first run fails on chains that another mode's rules still refer to.
+// removals is how often rules are removed at most. A proxy that runs may write its own again in between, and so keep old
+// chains in use.
 const removals = 2
+
+const logReads = 3
 
 func (o *OldRules) describe(e *Effects) {
 	pods := PodsIn(o.Pod.Namespace)
@@ -59,7 +62,13 @@ func (o *OldRules) find(ctx context.Context, env *Env, node string, timeout time
 	}
 	err = o.run(ctx, env, node, timeout, commands, func(pod *corev1.Pod) error {
 		output := func(i int) []string {
-			return env.Processes.Log(ctx, pod, corev1.PodLogOptions{Container: pod.Spec.Containers[i].Name})
+			// A read that fails looks like an empty log, so that is read again.
+			for range logReads {
+				if lines := env.Processes.Log(ctx, pod, corev1.PodLogOptions{Container: pod.Spec.Containers[i].Name}); len(lines) > 0 {
+					return lines
+				}
+			}
+			return nil
 		}
 		if len(output(0)) == 0 {
 			return errors.New("the log of the pod that looks for them cannot be read")
@@ -80,9 +89,16 @@ func (o *OldRules) find(ctx context.Context, env *Env, node string, timeout time
 	return left, err
 }
 
-// remove ignores the command's exit code, since only find shows what is left.
-func (o *OldRules) remove(ctx context.Context, env *Env, node string, timeout time.Duration) error {
-	return o.run(ctx, env, node, timeout, [][]string{o.Remove}, func(*corev1.Pod) error { return nil })
+// remove repeats a command that fails: its first run cannot delete chains that another mode's rules refer to, and
+// removes those rules. Only find shows what is left.
+func (o *OldRules) remove(ctx context.Context, env *Env, node string, timeout time.Duration) (err error) {
+	for runs, done := 0, false; runs < 2 && !done && err == nil; runs++ {
+		err = o.run(ctx, env, node, timeout, [][]string{o.Remove}, func(pod *corev1.Pod) error {
+			done = succeeded(pod, 0)
+			return nil
+		})
+	}
+	return err
 }
 
 func succeeded(pod *corev1.Pod, container int) bool {
@@ -138,6 +154,8 @@ func (d *daemonRoll) dropOldRules(ctx context.Context, pod *corev1.Pod, timeout 
 		switch {
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
+		case err != nil && !d.Undoing && !d.AllowUnproven:
+			return nil, fmt.Errorf("the old mode's rules cannot be looked for: %w; to go on without that, pass %s", err, risk.Unproven)
 		case err != nil:
 			d.Unproven(fmt.Sprintf("that the old mode's rules are gone from %s: %v", node, err))
 			return pod, nil

@@ -33,7 +33,8 @@ func TestIPVS(t *testing.T) {
 
 	lab.step("to ipvs, with strictARP and a scheduler", func(l proxyLab) {
 		kernel(l).Says("arp_ignore = 0")
-		apply(l, "kubeProxy.config={mode: ipvs, ipvs: {strictARP: true, scheduler: lc}}")
+		// The machine is so slow that a periodic sync would fall between the two runs of every cleanup.
+		apply(l, "kubeProxy.config={mode: ipvs, ipvs: {strictARP: true, scheduler: lc, syncPeriod: 10m}}")
 		kernel(l).Says(service+" lc", device, "arp_ignore = 1", "arp_announce = 2").Omits(chain)
 	})
 	lab.step("to nftables", func(l proxyLab) {

@@ -53,7 +53,7 @@ func TestModeChange(t *testing.T) {
 	lab := withClients(proxyLab{harness.Fresh(t, 3, ""), t})
 	before := lab.State()
 	lab.step("to nftables and back", func(l proxyLab) {
-		l.Kubetend("inspect", "--target-mode=nftables", "--exit-code").Exits(0).Says("Verdict on nftables mode: unknown", "none is a day old")
+		l.Kubetend("inspect", "--target-mode=nftables", "--exit-code").Exits(0).Says("Verdict on nftables mode: unknown", "up for less than a day")
 		wantShortGaps(l.t, lab.clients.During(func() {
 			l.apply(toNftables, allAtOnce, allowMode).Exits(0).Says("for up to 3s", "✓ rehearsal", "open connection").Omits("up to 3 at once", "unproven")
 		}))

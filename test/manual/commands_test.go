@@ -12,6 +12,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/kubetend/kubetend/internal/cli"
+	"github.com/kubetend/kubetend/internal/declaration"
+	"github.com/kubetend/kubetend/internal/plan/saved"
 	"github.com/kubetend/kubetend/test/testenv"
 )
 
@@ -53,6 +55,8 @@ func enterDesk(t *testing.T) {
 	for _, file := range testenv.Must(filepath.Glob(filepath.Join(root, "test", "manual", "testdata", "*"))) {
 		links[filepath.Base(file)] = file
 	}
+	plan := testenv.Must(saved.Encode(false, []saved.Cluster{{Files: declaration.Saved{Complete: true, Spec: []byte("{}")}}}))
+	testenv.Check(t, os.WriteFile("addons.plan", plan, 0o600))
 	for name, target := range links {
 		if err := os.Symlink(target, name); err != nil {
 			t.Fatal(err)

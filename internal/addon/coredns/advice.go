@@ -113,6 +113,7 @@ func (c *change) adviseOnFaults() {
 	for _, issue := range c.issuesOf(c.after, c.template) {
 		known := old[[2]string{issue.ID, issue.Subject}]
 		switch {
+		case c.cluster.Stock && known: // a fault of the baseline under an older CoreDNS, not of the declaration
 		// Whoever removes the plugin by name may have a cluster without that probe, such as an older one of EKS.
 		case c.cluster.Stock && issue.ID == config.UnansweredProbe && c.Spec.CoreDNS.Corefile == "":
 			c.warn("with kubeadm's probes, %s; %s", issue.Message, issue.Fix)

@@ -47,9 +47,7 @@ func (c *change) adviseOnMode() {
 	}
 	c.warn("one node at a time fails new connections to Services, NodePorts and cluster DNS, for %s as it switches, and for longer if the switch fails", gap)
 	canaries := c.canaries()
-	if m.leaves(ipvsMode) {
-		c.warn("the connections that are open through a node's IPVS are cut as it switches")
-	} else if c.nodes.Canary != "" {
+	if !m.leaves(ipvsMode) && c.nodes.Canary != "" {
 		c.stage.KeepsConnections = canaries
 	}
 	if len(canaries) > 1 {

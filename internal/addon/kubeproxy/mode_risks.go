@@ -3,7 +3,6 @@ package kubeproxy
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"net/netip"
 	"slices"
 	"strings"
@@ -12,9 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/kubetend/kubetend/internal/addon"
-	"github.com/kubetend/kubetend/internal/addon/kubeproxy/schema"
-	"github.com/kubetend/kubetend/internal/addon/workload"
-	"github.com/kubetend/kubetend/internal/kube/object"
 	"github.com/kubetend/kubetend/internal/setting"
 	"github.com/kubetend/kubetend/internal/text/wording"
 )
@@ -33,106 +29,12 @@ const (
 	riskAddresses = "nodeports-other-addresses"
 )
 
-// move is a change of mode on the nodes of one DaemonSet.
-type move struct {
-	cluster addon.Cluster
-	nodes   []*corev1.Node
-	// from lists the modes that some node leaves.
-	from []string
-	to   string
-	// was and will are the effective values, and version is kube-proxy's afterwards.
-	was, will schema.Config
-	version   *version.Version
-	// anyKernel is set where kube-proxy is told not to check the kernel's version.
-	anyKernel bool
-}
-
 // modeRisk is a risk of a move.
 type modeRisk struct {
 	addon.Risk
 	// tried is set where the rehearsal or the canary shows whether it strikes.
 	tried bool
 }
-
-func (d *draft) moveTo(after configuration, running []string) *move {
-	m := &move{cluster: d.cluster, nodes: d.cluster.Nodes, to: after.mode(), was: d.before.effective(nil), will: after.effective(nil)}
-	m.version = workload.ParseVersion(versionOf(d.cluster, d.template))
-	if len(running) == 0 {
-		running = []string{d.before.mode()}
-	}
-	m.from = slices.DeleteFunc(slices.Clone(running), func(mode string) bool { return mode == m.to })
-	if d.layout.set != nil {
-		m.nodes, m.anyKernel = d.fittingNodes(), defines(d.template.Container(), "KUBE_PROXY_NFTABLES_SKIP_KERNEL_VERSION_CHECK")
-	}
-	return m
-}
-
-func (d *draft) fittingNodes() (nodes []*corev1.Node) {
-	for _, name := range d.template.Fits(d.cluster.Nodes) {
-		nodes = append(nodes, d.cluster.Node(name))
-	}
-	return nodes
-}
-
-// assessMode judges a change of nothing but the mode.
-func assessMode(c addon.Cluster, mode string) (risks []addon.Risk, _ error) {
-	if !slices.Contains([]string{iptablesMode, ipvsMode, nftablesMode}, mode) {
-		return nil, fmt.Errorf("--target-mode takes nftables, iptables or ipvs, not %q", mode)
-	}
-	if err := c.Require(addon.Extra{Kind: addon.ProxyUse}); err != nil {
-		return nil, err
-	}
-	for _, pool := range poolsOf(c) {
-		d, err := open(pool)
-		if err != nil {
-			return nil, err
-		}
-		for _, risk := range d.assessMode(mode) {
-			if !slices.ContainsFunc(risks, func(r addon.Risk) bool { return r.ID == risk.ID && r.Evidence == risk.Evidence }) {
-				risks = append(risks, risk)
-			}
-		}
-	}
-	return risks, nil
-}
-
-func (d *draft) assessMode(mode string) (risks []addon.Risk) {
-	var running []string
-	for _, reading := range d.cluster.Readings[Name] {
-		if reading.Values != nil {
-			running = appendNew(running, schema.Config(reading.Values).Text("mode"))
-			if !d.beforeKnown {
-				d.before, d.beforeKnown = configuration{Stored: reading.Values, FromFile: true, Minor: d.minor()}, true
-			}
-		}
-	}
-	support := addon.Risk{ID: "mode-supported", Subject: "kube-proxy runs " + mode + " mode"}
-	if !d.beforeKnown {
-		support.Verdict, support.Evidence = addon.SafetyUnknown, "no configuration of kube-proxy is seen, so no risk can be judged"
-		return []addon.Risk{support}
-	}
-	after := configuration{Stored: schema.Config{}, FromFile: true, Minor: d.before.Minor}
-	maps.Copy(after.Stored, d.before.Stored)
-	after.Stored["mode"] = object.JSON(mode)
-	m := d.moveTo(after, running)
-	if len(m.from) == 0 {
-		support.Verdict, support.Evidence = addon.Safe, "that is its mode already"
-		return []addon.Risk{support}
-	}
-	old := schema.Check(withoutVariables(d.before.Stored), after.Minor)
-	for _, violation := range schema.Check(withoutVariables(after.Stored), after.Minor) {
-		if violation.Fatal && !slices.Contains(old, violation) {
-			support.Verdict, support.Evidence, support.Fix = addon.Unsafe, violation.Message, violation.Fix
-			risks = append(risks, support)
-		}
-	}
-	for _, risk := range m.risks() {
-		risks = append(risks, risk.Risk)
-	}
-	return risks
-}
-
-func (m *move) leaves(mode string) bool { return slices.Contains(m.from, mode) }
 
 func (m *move) risks() (risks []modeRisk) {
 	if m.to != iptablesMode {
@@ -142,11 +44,18 @@ func (m *move) risks() (risks []modeRisk) {
 		risks = append(risks, m.otherAddresses(), m.firewall(), m.kernelVersion(), m.localBalancers())
 		risks = append(risks, m.nodeSoftware()...)
 	}
+	if m.to != nftablesMode {
+		risks = append(risks, m.kernelModules())
+	}
 	if m.to == ipvsMode {
-		risks = append(risks, m.ipvsTarget()...)
+		risks = append(risks, m.ipvsEnds())
 	}
 	if m.leaves(ipvsMode) {
-		risks = append(risks, m.scheduler(), m.foreignIPVS())
+		risks = append(risks, m.scheduler(), newRisk("open-connections", "Open connections", "drain the clients that do not reconnect").
+			is(addon.SafetyUnknown, "those that are open through a node's IPVS are cut as it switches"))
+	}
+	if m.to != iptablesMode || m.leaves(ipvsMode) {
+		risks = append(risks, m.foreignIPVS())
 	}
 	return append(risks, m.neighbours()...)
 }
@@ -174,13 +83,15 @@ func (m *move) noNodePorts() bool {
 
 // byCounter judges a risk by a packet counter on some nodes.
 func (m *move) byCounter(r modeRisk, counter, packets string, nodes []*corev1.Node) modeRisk {
-	var counted, missing []string
+	var counted, missing, young []string
 	for _, node := range nodes {
 		switch count, known := m.cluster.ProxyUse.Packets[node.Name][counter]; {
 		case count > 0:
 			counted = append(counted, node.Name)
 		case !known:
 			missing = append(missing, node.Name)
+		case m.cluster.ProxyUse.Young[node.Name]:
+			young = append(young, node.Name)
 		}
 	}
 	switch {
@@ -188,8 +99,8 @@ func (m *move) byCounter(r modeRisk, counter, packets string, nodes []*corev1.No
 		return r.on(counted).is(addon.Unsafe, "%s has counted %s since its boot (%s)", wording.Some(counted), packets, counter)
 	case len(missing) > 0 || len(nodes) == 0:
 		return r.on(missing).is(addon.SafetyUnknown, "there is no count of %s from %s", packets, cmp.Or(wording.Some(missing), "any node"))
-	case m.cluster.ProxyUse.Young:
-		return r.is(addon.SafetyUnknown, "no node has counted %s, but none is a day old", packets)
+	case len(young) > 0:
+		return r.on(young).is(addon.SafetyUnknown, "no node has counted %s, but some have been up for less than a day", packets)
 	}
 	return r.is(addon.Safe, "no node has counted %s since its boot", packets)
 }
@@ -329,10 +240,19 @@ func (m *move) nodeSoftware() []modeRisk {
 	}
 }
 
-func (m *move) ipvsTarget() []modeRisk {
-	kernel := newRisk("kernel-features", "The kernel's IPVS modules", "load them on every node").is(addon.SafetyUnknown, "the API does not show them; apply rehearses on each kind of node")
-	kernel.tried = true
-	return []modeRisk{kernel, newRisk("mode-deprecated", "Upgrades of Kubernetes", "choose nftables").is(addon.SafetyUnknown, "%s", ipvsDeadlines)}
+func (m *move) kernelModules() modeRisk {
+	r := newRisk("kernel-features", "The kernel's modules for "+m.to+" mode", "load them on every node")
+	r.tried = true
+	return r.is(addon.SafetyUnknown, "the API does not show them; apply rehearses on each kind of node")
+}
+
+func (m *move) ipvsEnds() modeRisk {
+	r := newRisk("mode-deprecated", "Upgrades of Kubernetes", "choose nftables")
+	if m.version != nil && m.version.Minor() >= ipvsOff {
+		r.Subject = "kube-proxy"
+		return r.is(addon.Unsafe, "%s", ipvsDeadlines)
+	}
+	return r.is(addon.SafetyUnknown, "%s", ipvsDeadlines)
 }
 
 func (m *move) scheduler() modeRisk {
@@ -349,11 +269,15 @@ func (m *move) scheduler() modeRisk {
 
 func (m *move) foreignIPVS() modeRisk {
 	const excluded = "ipvs.excludeCIDRs"
-	r := newRisk("ipvs-others", "IPVS services of other programs, such as kube-vip", "have those programs write them again afterwards, and unset "+excluded)
-	if isZero(m.will[excluded]) {
-		return r.is(addon.Safe, "%s protects none", excluded)
+	r := newRisk("ipvs-others", "The IPVS services of programs such as kube-vip", "have those programs write them again afterwards, and unset "+excluded)
+	switch {
+	case !isZero(m.will[excluded]):
+		return r.is(addon.Unsafe, "%s protects %s, but the switch removes every IPVS service", excluded, setting.Show(m.will[excluded]))
+	case m.leaves(ipvsMode):
+		return r.is(addon.Safe, "%s protects none, so ipvs mode has removed them already", excluded)
 	}
-	return r.is(addon.Unsafe, "%s protects %s, and leaving ipvs mode removes every IPVS service", excluded, setting.Show(m.will[excluded]))
+	r.Fix = "have those programs write them again afterwards"
+	return r.is(addon.SafetyUnknown, "the switch removes every IPVS service, and the API does not show whether there is one")
 }
 
 // neighbours returns the risks to other add-ons that depend on the mode.

@@ -22,7 +22,7 @@ const (
 	loopbackPackets = "kubeproxy_iptables_localhost_nodeports_accepted_packets_total"
 	invalidPackets  = "kubeproxy_iptables_ct_state_invalid_dropped_packets_total"
 
-	// oldEnough is how long a node must have been there for a count of 0 to mean something.
+	// oldEnough is how long a node must have been up for a count of 0 to mean something.
 	oldEnough = 24 * time.Hour
 )
 
@@ -64,8 +64,13 @@ func observeUse(ctx context.Context, client *kube.Client, c addon.Cluster) error
 		}
 		return a
 	})
-	use := snapshot.ProxyUse{Packets: map[string]map[string]float64{}}
-	use.Young = !slices.ContainsFunc(c.Nodes, func(node *corev1.Node) bool { return time.Since(node.CreationTimestamp.Time) > oldEnough })
+	use := snapshot.ProxyUse{Packets: map[string]map[string]float64{}, Young: map[string]bool{}}
+	for _, node := range c.Nodes {
+		// The API has no time of boot, but a node becomes ready anew after one.
+		use.Young[node.Name] = !slices.ContainsFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool {
+			return condition.Type == corev1.NodeReady && time.Since(condition.LastTransitionTime.Time) > oldEnough
+		})
+	}
 	for i, a := range answers {
 		if use.Packets[readings[i].Node] = a.packets; a.healthy {
 			use.HealthCheckNodes = append(use.HealthCheckNodes, readings[i].Node)

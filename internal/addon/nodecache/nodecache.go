@@ -17,8 +17,11 @@ import (
 	"github.com/kubetend/kubetend/internal/traffic"
 )
 
-// Name is the add-on's name in plans, and Title its name in sentences.
-const Name, Title = "node-local-dns", "NodeLocal DNSCache"
+// Name is the add-on's name in plans.
+const Name = "node-local-dns"
+
+// Title is its name in sentences.
+const Title = "NodeLocal DNSCache"
 
 const (
 	namespace = metav1.NamespaceSystem

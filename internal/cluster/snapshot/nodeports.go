@@ -18,8 +18,8 @@ import (
 type ProxyUse struct {
 	// Packets has, by node and then by metric, the packet counters that the node's proxy reports.
 	Packets map[string]map[string]float64
-	// Young is set if no node has been there long enough for its counters to show rare use.
-	Young bool
+	// Young is set for the nodes that have not been up long enough for their counters to show rare use.
+	Young map[string]bool
 	// HealthCheckNodes are those whose HealthCheckPort answers the API server.
 	HealthCheckNodes []string
 }
