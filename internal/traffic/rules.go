@@ -12,7 +12,11 @@ import (
 // A node gets this long, beyond its minSyncPeriod, to serve a new Service.
 const patienceBefore, patienceAfter = 8 * time.Second, 20 * time.Second
 
+// usualTimeout is the default one. Whoever gives a multiple of it has slow nodes, and the patience grows alike.
+const usualTimeout = 2 * time.Minute
+
 func (p *Plan) patience(lag, more time.Duration) time.Duration {
+	more *= max(1, p.Timeout/usualTimeout)
 	if lag >= p.Timeout {
 		return more
 	}

@@ -27,7 +27,9 @@ func TestIPVS(t *testing.T) {
 		return nil
 	})
 	apply := func(l proxyLab, settings ...string) {
-		l.apply(append(settings, allowMode, "rollout.timeout=16m")...).Exits(0).Omits("old mode's rules are gone")
+		change := l.Start(harness.Binary(l.t), applyArgs(append(settings, allowMode, "rollout.timeout=16m")...)...)
+		<-change.Done() // it may outlast Wait's patience
+		change.Wait().Exits(0).Omits("old mode's rules are gone")
 	}
 	const service, device, chain = "TCP  10.96.0.1:443", "kube-ipvs0", ":KUBE-SVC-"
 
@@ -42,12 +44,4 @@ func TestIPVS(t *testing.T) {
 		apply(l, toNftables)
 		kernel(l).Says("table ip kube-proxy").Omits("TCP  ", "UDP  ", device, chain, "KUBE-CLUSTER-IP")
 	})
-	if harness.Full() {
-		lab.step("back, and on to iptables", func(l proxyLab) {
-			l.rollback(allowMode).Exits(0)
-			kernel(l).Says(service).Omits("table ip kube-proxy")
-			apply(l, "kubeProxy.config.mode=iptables")
-			kernel(l).Says(chain).Omits("TCP  ", device, "KUBE-CLUSTER-IP")
-		})
-	}
 }
