@@ -15,8 +15,9 @@ var signsOf = map[string][]step.Sign{
 	iptablesMode: {{What: "iptables chains of Services", Command: []string{"iptables-save", "-t", "nat"}, Pattern: `^:KUBE-(SVC|SEP)-`}},
 	nftablesMode: {{What: "kube-proxy's nftables table", Command: []string{"nft", "list", "tables"}, Pattern: `^table ip6? kube-proxy$`}},
 	ipvsMode: {
-		// The cleanup removes these last, after the IPVS services, which no program in the image can list.
-		{What: "the IP sets of IPVS", Command: []string{"ipset", "list", "-n"}, Pattern: `^KUBE-(6-)?CLUSTER-IP$`},
+		// The cleanup removes these last, after the IPVS services, which no program in the image can list. It leaves
+		// the sets of IPv6, to which no rule refers any more.
+		{What: "the IP sets of IPVS", Command: []string{"ipset", "list", "-n"}, Pattern: `^KUBE-CLUSTER-IP$`},
 		{What: "kube-ipvs0", Command: []string{"grep", ":", "/proc/net/dev"}, Pattern: `kube-ipvs0:`, Optional: true},
 	},
 }
