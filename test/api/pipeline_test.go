@@ -56,9 +56,10 @@ func savedPlanOfOne(f *testFleet) {
 
 	// What a new object is made from counts too.
 	f.run(0, "plan", "--context=a", "--out", file, "--set", "coreDNS.state=Present")
-	kubeadm := f.a.kubectlWith("", true, "-n", "kube-system", "get", "configmap/kubeadm-config", "-o", "yaml")
-	f.a.kubectlWith(strings.ReplaceAll(kubeadm, "registry.k8s.io", "other.example"), true, "replace", "-f", "-")
+	f.a.kubectlWith("", true, "-n", "kube-system", "create", "configmap", "kubeadm-config",
+		"--from-literal=ClusterConfiguration=apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\nimageRepository: other.example\n")
 	f.says(apply(2, "a"), "the new Deployment coredns has changed", "other.example")
+	f.a.kubectlWith("", true, "-n", "kube-system", "delete", "configmap", "kubeadm-config")
 
 	// A plan that is refused leaves no file, and --out overwrites nothing else.
 	f.run(2, "plan", "--context=a", "--out", file, "--set", "kubeProxy.config.mode=fast")

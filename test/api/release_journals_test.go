@@ -81,7 +81,7 @@ func TestReleaseJournals(t *testing.T) {
 	useHelm(t)
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	r := startRelayed(t)
-	r.server.RunControllers(t, "daemonset", "garbagecollector")
+	r.server.RunControllers(t, "garbagecollector")
 	must(r.client.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: journal.Namespace}}, metav1.CreateOptions{}))(r.cluster)
 	if *recordWith != "" {
 		r.installKubeadm()
@@ -109,6 +109,7 @@ func (r relayed) rollBack(rec recording, start contents) (kinds []string) {
 	}
 	before, managedBefore := r.contents(), managedBy(eks)
 	if *recordWith != "" {
+		r.server.RunControllers(r.T, "daemonset")
 		r.runRelease(rec, flags)
 		r.save(rec.name, before, eks)
 	}
@@ -121,6 +122,10 @@ func (r relayed) rollBack(rec recording, start contents) (kinds []string) {
 	}
 	r.removePods()
 	r.restore(left.over(before))
+	// It starts only now: if a DaemonSet is deleted while it creates pods, it ignores the next of that name for 5 minutes.
+	if *recordWith == "" {
+		r.server.RunControllers(r.T, "daemonset")
+	}
 	for _, secret := range r.revisions() {
 		var revision struct{ Steps []map[string]json.RawMessage }
 		r.check(json.Unmarshal(r.unzip(secret.Data[revisionKey]), &revision))
