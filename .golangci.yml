@@ -41,7 +41,7 @@ linters:
             - {pkg: github.com/kubetend/kubetend/internal/owner, desc: "an owner's own step goes in its folder"}
             - {pkg: github.com/kubetend/kubetend/internal/planner, desc: "nothing plans while steps run"}
         one-add-on:
-          files: ["**/internal/cli/**", "**/internal/controller/**", "**/internal/engine/**", "**/internal/planner/**", "**/internal/cluster/**", "**/internal/traffic/**", "**/internal/owner/eks/**", "**/internal/owner/helm/**", "**/internal/owner/kubeadm/**", "!$test"]
+          files: ["**/internal/cli/**", "**/internal/controller/**", "**/internal/terraform/**", "**/internal/engine/**", "**/internal/planner/**", "**/internal/cluster/**", "**/internal/traffic/**", "**/internal/owner/eks/**", "**/internal/owner/helm/**", "**/internal/owner/kubeadm/**", "!$test"]
           deny:
             - {pkg: github.com/kubetend/kubetend/internal/addon/awsauth, desc: "reach an add-on through its addon.Addon"}
             - {pkg: github.com/kubetend/kubetend/internal/addon/coredns, desc: "reach an add-on through its addon.Addon"}
@@ -50,8 +50,13 @@ linters:
             - {pkg: github.com/kubetend/kubetend/internal/addon/monitoring, desc: "reach an add-on through its addon.Addon"}
             - {pkg: github.com/kubetend/kubetend/internal/addon/nodecache, desc: "reach an add-on through its addon.Addon"}
             - {pkg: github.com/kubetend/kubetend/internal/addon/vpccni, desc: "reach an add-on through its addon.Addon"}
+        provider:
+          files: ["$all", "!**/internal/terraform/**", "!**/cmd/terraform-provider-kubetend/**"]
+          deny:
+            - {pkg: github.com/hashicorp, desc: "only the provider's binary links Terraform's framework"}
+            - {pkg: github.com/kubetend/kubetend/internal/terraform, desc: "only the provider's binary links Terraform's framework"}
         below-the-engine:
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/controller/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/controller/**", "!**/internal/terraform/**", "!$test"]
           deny:
             - {pkg: github.com/kubetend/kubetend/internal/cli, desc: "only commands print"}
             - {pkg: github.com/kubetend/kubetend/internal/controller, desc: "imports point from the commands and the controller down"}

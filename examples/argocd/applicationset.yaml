@@ -6,6 +6,8 @@ metadata:
   namespace: argocd
 spec:
   goTemplate: true
+  # Unlabelling a cluster must not delete the controller together with the declaration that it still has to give back.
+  syncPolicy: {preserveResourcesOnDeletion: true}
   generators:
   - clusters:
       selector:

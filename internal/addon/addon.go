@@ -35,7 +35,7 @@ type Addon struct {
 	Upgrade func(cluster Cluster, minor int) Outlook
 	// Check is set for an add-on that runs as pods and has no baseline. It finds the faults of a declaration that need
 	// no cluster.
-	Check func(v1alpha1.Spec) error
+	Check func(v1alpha1.Spec) (warnings []string, err error)
 	// Capture returns the declaration of what people have changed in the add-on.
 	Capture func(Source) Captured
 	// Objects returns the objects that settings are written into, other than the workload and the objects that it
@@ -45,6 +45,8 @@ type Addon struct {
 	Leftover func(*snapshot.Snapshot) *Finding
 	// Workload is set for an add-on that runs as pods.
 	Workload *Workload
+	// MapsIdentities is set for an add-on whose entries EKS's access entries override.
+	MapsIdentities bool
 	// Derived is set for an add-on that has no section of its own: its settings follow from the section that Field
 	// names, which is an earlier add-on's. kubetend never installs or removes it.
 	Derived bool

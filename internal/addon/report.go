@@ -67,6 +67,8 @@ const (
 	OneNode = "one-node"
 	// BudgetBlocks means that a disruption budget allows no eviction.
 	BudgetBlocks = "budget-blocks"
+	// AutoMode means that some nodes use none of the add-ons.
+	AutoMode = "auto-mode"
 )
 
 // Finding is one fault or risk. Its ID is stable.
@@ -88,7 +90,7 @@ func (f Finding) Lost() bool { return f.Layer != "" }
 
 // ConcernsService reports whether service is lost, or at risk from a process that fails or from how the add-on is deployed.
 func (f Finding) ConcernsService() bool {
-	return f.Lost() || f.Evidence != "" || slices.Contains([]string{ProxyMissing, SelectorMismatch, ServerDiffers, OneNode, BudgetBlocks}, f.ID)
+	return f.Lost() || f.Evidence != "" || slices.Contains([]string{ProxyMissing, SelectorMismatch, ServerDiffers, OneNode, BudgetBlocks, AutoMode}, f.ID)
 }
 
 // Summary is the message with its evidence, on one line.

@@ -132,8 +132,18 @@ type OnEKS struct {
 	ValueOf func(setting string) string
 	// File is set where one value holds a whole file.
 	File *EKSFile
-	// Unmanaged is the prefix of the settings whose objects EKS never writes, or "".
-	Unmanaged string
+	// Optional is set where EKS writes the objects of some settings only on request.
+	Optional *EKSOptional
+	// SharesResources is set where the value resources goes to several containers, and not only to the add-on's own.
+	SharesResources bool
+	// OneMinorAtATime is set where AWS allows an update to go no further than the next minor version.
+	OneMinorAtATime bool
+}
+
+// EKSOptional names the settings, by their prefix, whose objects EKS writes only if the value at Switch is true.
+type EKSOptional struct {
+	Settings string
+	Switch   object.Path
 }
 
 // EKSFile is a ConfigMap key that one of EKS's configurationValues replaces.

@@ -19,6 +19,7 @@ import (
 	"github.com/kubetend/kubetend/internal/cluster/snapshot"
 	"github.com/kubetend/kubetend/internal/engine"
 	"github.com/kubetend/kubetend/internal/kube"
+	"github.com/kubetend/kubetend/internal/owner/eks/eksapi"
 )
 
 func addFrom(cmd *cobra.Command, from *string) {
@@ -54,11 +55,17 @@ func (a *app) engineAt(config *rest.Config, entry string) (*engine.Engine, error
 
 func (a *app) addAWSFlags(root *cobra.Command) {
 	flags, target := root.PersistentFlags(), &a.aws.Override
+	a.aws.Login = &eksapi.Login{}
+	if a.hasTerminal() {
+		a.aws.Login.AskForCode = func(device string) (string, error) {
+			return a.ask(root.Context(), "Code of the MFA device "+device+": ")
+		}
+	}
 	flags.StringVar(&target.Cluster, "eks-cluster", "", "the cluster's `name` in EKS, if not the kubeconfig's")
 	flags.StringVar(&target.Region, "aws-region", "", "the cluster's AWS `region`, if not the kubeconfig's")
 	flags.StringVar(&target.Profile, "aws-profile", "", "the AWS `profile` to use, if not the kubeconfig's")
-	flags.StringVar(&target.RoleARN, "aws-role", "", "the `ARN` of a role to assume, if not the kubeconfig's")
-	flags.DurationVar(&a.aws.Timeout, "aws-timeout", 15*time.Minute, "how long one operation of EKS may take")
+	flags.StringVar(&target.RoleARN, "aws-role", "", "the `ARN` of a role to assume, if not the kubeconfig's; none assumes no role")
+	flags.DurationVar(&a.aws.Timeout, "aws-timeout", 15*time.Minute, "how long to wait for one operation of EKS")
 	flags.BoolVar(&a.aws.Off, "no-aws", false, "on EKS, make no call to AWS and edit the objects directly")
 }
 

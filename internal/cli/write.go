@@ -98,24 +98,35 @@ func (a *app) confirm(ctx context.Context, flags writeFlags, question string) er
 	if flags.yes {
 		return nil
 	}
-	if file, ok := a.In.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+	if !a.hasTerminal() {
 		return errors.New("there is no terminal to ask on; pass --yes to go ahead")
 	}
-	report.New(a.ErrOut).Prompt(question + " [y/N] ")
+	said, err := a.ask(ctx, question+" [y/N] ")
+	if err == nil && !strings.EqualFold(said, "y") && !strings.EqualFold(said, "yes") {
+		return errors.New("not confirmed; nothing was changed")
+	}
+	return err
+}
+
+func (a *app) hasTerminal() bool {
+	file, ok := a.In.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// ask reads one line from the terminal.
+func (a *app) ask(ctx context.Context, prompt string) (string, error) {
+	report.New(a.ErrOut).Prompt(prompt)
 	answer := make(chan string, 1)
 	go func() {
-		line, _ := bufio.NewReader(a.In).ReadString('\n') // the end of input is a no
-		answer <- strings.ToLower(strings.TrimSpace(line))
+		line, _ := bufio.NewReader(a.In).ReadString('\n') // the end of input is an empty answer
+		answer <- strings.TrimSpace(line)
 	}()
 	select {
 	case <-ctx.Done():
-		return ctx.Err()
+		return "", ctx.Err()
 	case said := <-answer:
-		if said != "y" && said != "yes" {
-			return errors.New("not confirmed; nothing was changed")
-		}
+		return said, nil
 	}
-	return nil
 }
 
 func identity() string {

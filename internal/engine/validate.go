@@ -56,7 +56,8 @@ func validateAt(request Request, spec v1alpha1.Spec, minor int) (*Validation, er
 	var faults []error
 	for _, a := range builtin.Addons().NamedIn(spec) {
 		if a.Check != nil {
-			faults = append(faults, request.Place(a.Check(spec)))
+			warnings, err := a.Check(spec)
+			v.Warnings, faults = append(v.Warnings, warnings...), append(faults, request.Place(err))
 			a.Carry(v1alpha1.Spec{}, &spec)
 		}
 	}

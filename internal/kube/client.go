@@ -108,6 +108,9 @@ func (c *Client) Version(ctx context.Context) (string, error) {
 	return info.GitVersion, nil
 }
 
+// ErrUnauthorized is what Explain makes of the API server's 401.
+var ErrUnauthorized = errors.New("does not accept your credentials")
+
 // Explain adds the next step to an error of the API.
 func (c *Client) Explain(err error) error {
 	var transport *url.Error
@@ -115,7 +118,7 @@ func (c *Client) Explain(err error) error {
 	case err == nil || errors.Is(err, context.Canceled):
 		return err
 	case apierrors.IsUnauthorized(err):
-		return fmt.Errorf("%s does not accept your credentials: log in again, or pick another --context", c.Server())
+		return fmt.Errorf("%s %w: log in again, or pick another --context", c.Server(), ErrUnauthorized)
 	case apierrors.IsForbidden(err):
 		return fmt.Errorf("%w\nAsk for that permission, or pick another --context", err)
 	case errors.As(err, &transport):

@@ -24,14 +24,10 @@ const (
 	peersTried = 2
 )
 
-func onFargate(node *corev1.Node) bool {
-	return node.Labels["eks.amazonaws.com/compute-type"] == "fargate"
-}
-
 // takesProbes reports whether a probe pod can run on a node. Fargate nodes are excluded, because each runs only the pod
 // that it was created for.
 func takesProbes(node *corev1.Node) bool {
-	return node != nil && object.NodeReady(node) && !onFargate(node) && cmp.Or(node.Labels[corev1.LabelOSStable], "linux") == "linux"
+	return node != nil && object.NodeReady(node) && !object.OnFargate(node) && cmp.Or(node.Labels[corev1.LabelOSStable], "linux") == "linux"
 }
 
 // probeNodes returns the nodes that can run a probe pod. Those that match the declared canary selector come first.
@@ -79,7 +75,11 @@ func evenly[T any](items []T, limit int) (picked []T) {
 // includes one of them, because only real traffic shows whether DNS works there.
 func sampleForNames(c addon.Cluster) (sample []traffic.Node) {
 	all := probeNodes(c)
-	if len(all) == 0 && slices.ContainsFunc(c.Nodes, onFargate) {
+	// A node of EKS Auto Mode answers its own pods, so it shows nothing about the cluster's DNS server.
+	if others := slices.DeleteFunc(slices.Clone(all), object.InAutoMode); len(others) > 0 {
+		all = others
+	}
+	if len(all) == 0 && slices.ContainsFunc(c.Nodes, object.OnFargate) {
 		return []traffic.Node{{}}
 	}
 	all = slices.DeleteFunc(all, func(node *corev1.Node) bool { return len(all) > len(c.Proxies.Down) && c.Proxies.Down[node.Name] != "" })

@@ -29,6 +29,12 @@ type Concluder interface {
 	Conclude(context.Context, *Env) error
 }
 
+// LastUndoer is a step whose undo has a part that must wait until all other steps have been undone, so that a slow owner
+// does not keep clients waiting. The rule for Undo's number and order holds for UndoLast too.
+type LastUndoer interface {
+	UndoLast() List
+}
+
 // DryRunner is a step that needs its own dry run, because its Effects do not show everything that the cluster might
 // reject.
 type DryRunner interface {
@@ -43,10 +49,14 @@ func (l *List) Add(steps ...Step) { *l = append(*l, steps...) }
 
 // Undo returns the steps that take back all of l.
 func (l List) Undo() (undo List) {
+	var last List
 	for _, s := range slices.Backward(l) {
 		undo.Add(s.Undo()...)
+		if undoer, ok := s.(LastUndoer); ok {
+			last.Add(undoer.UndoLast()...)
+		}
 	}
-	return undo
+	return append(undo, last...)
 }
 
 // Between returns the step, if any, that turns before into after. Either may be a nil pointer.

@@ -55,6 +55,9 @@ func TestAWS(t *testing.T) {
 	t.Run("aws-auth corpus", c.authCorpus)
 	t.Run("aws-auth other writers", c.authOtherWriters)
 	t.Run("aws-auth lock-outs", c.authLockOuts)
+	t.Run("aws-auth first admin", c.authFirstAdmin)
+	t.Run("aws-auth is read as declared", c.authIsReadAsDeclared)
+	t.Run("aws-auth findings are true", c.authFindingsAreTrue)
 	t.Run("vpc-cni corpus", c.cniCorpus)
 	t.Run("managed conflicts", c.managedConflicts)
 }
@@ -67,7 +70,7 @@ func awsMust(t *testing.T, err error) {
 }
 
 // run runs kubetend with spec on its standard input, and wants an exit code and a text.
-func (c *awsCluster) run(t *testing.T, command, spec string, code int, says string) {
+func (c *awsCluster) run(t *testing.T, command, spec string, code int, says string) string {
 	t.Helper()
 	var out strings.Builder
 	in := strings.NewReader("apiVersion: kubetend.dev/v1alpha1\nkind: CoreAddons\nspec: " + spec)
@@ -77,6 +80,7 @@ func (c *awsCluster) run(t *testing.T, command, spec string, code int, says stri
 	if got != code || !strings.Contains(out.String(), says) {
 		t.Fatalf("exit %d; want %d and %q", got, code, says)
 	}
+	return out.String()
 }
 
 // forget empties the journal and takes the relay's hook away.

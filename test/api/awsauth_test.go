@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/kubetend/kubetend/test/authenticator"
 	"github.com/kubetend/kubetend/test/testenv"
 )
 
@@ -66,6 +67,7 @@ func (c *awsCluster) authCorpus(t *testing.T) {
 	if len(files) == 0 {
 		t.Fatal("the corpus has no aws-auth")
 	}
+	ask := authenticator.Start(t)
 	for _, file := range files {
 		text, err := os.ReadFile(file)
 		awsMust(t, err)
@@ -77,6 +79,9 @@ func (c *awsCluster) authCorpus(t *testing.T) {
 		c.setAuth(t, configMap.Data)
 		c.run(t, awsApply, awsOps, 0, "+ roles["+awsRole+"ops]")
 		c.run(t, "verify", "", 0, "")
+		if stored := c.storedAuth(t).Data; ask(stored, session("ops")).Admitted[session("ops")].Username != "ops" {
+			t.Errorf("%s: the authenticator does not find the role in %q", file, stored)
+		}
 		c.run(t, awsApply, "{awsAuth: {}}", 0, "- roles[")
 		c.wantAuth(t, configMap.Data)
 	}
@@ -140,32 +145,46 @@ func (c *awsCluster) authOtherWriters(t *testing.T) {
 }
 
 func (c *awsCluster) authLockOuts(t *testing.T) {
-	as := func(role string) {
-		c.before.Store(new(func(r *http.Request) {
-			r.Header.Set("Impersonate-User", role)
-			r.Header.Set("Impersonate-Group", "system:masters")
-			r.Header.Set("Impersonate-Extra-Arn", "arn:aws:sts::111122223333:assumed-role/"+role+"/session")
-		}))
-	}
-	declare := func(role, group string) string {
-		return fmt.Sprintf(`{awsAuth: {roles: [{arn: "%s%s", username: %[2]s, groups: [%q]}]}}`, awsRole, role, group)
-	}
 	data := map[string]string{"mapRoles": awsEntry("nodes", "nodes", "system:nodes") + awsEntry("admin", "admin", "system:masters")}
 	c.setAuth(t, data)
-	as("creator")
-	c.run(t, awsApply, declare("creator", "viewers"), 2, "which is you")
-	c.run(t, awsApply, declare("creator", "viewers"), 2, "EKS access entry")
-	c.run(t, awsApply, declare("nodes", "viewers"), 2, "by which nodes join")
-	c.run(t, awsApply, declare("admin", "viewers"), 2, "without an admin")
+	c.as("creator")
+	c.run(t, awsApply, declareRole("creator", "viewers"), 2, "which is you")
+	c.run(t, awsApply, declareRole("creator", "viewers"), 2, "EKS access entry")
+	c.run(t, awsApply, declareRole("nodes", "viewers"), 2, "by which nodes join")
+	c.as("nodes")
+	c.run(t, awsApply, declareRole("admin", "viewers"), 2, "without an admin")
+	c.as("creator")
 	t.Setenv("XDG_STATE_HOME", c.kubeconfig)
-	c.run(t, awsApply, declare("second", "system:masters"), 2, "cannot write the local backup")
+	c.run(t, awsApply, declareRole("second", "system:masters"), 2, "cannot write the local backup")
 	t.Setenv("XDG_STATE_HOME", c.state)
 	c.wantAuth(t, data)
 
-	c.run(t, awsApply, declare("second", "system:masters"), 0, "backup")
-	as("second")
+	c.run(t, awsApply, declareRole("second", "system:masters"), 0, "backup")
+	c.as("second")
 	c.run(t, "rollback --yes", "", 2, "which is you")
-	as("admin")
+	c.as("admin")
 	c.run(t, "rollback --yes", "", 0, "")
 	c.wantAuth(t, data)
+}
+
+// authFirstAdmin has the cluster's creator, who needs no entry, take back the first admin that they added.
+func (c *awsCluster) authFirstAdmin(t *testing.T) {
+	data := map[string]string{"mapRoles": awsEntry("nodes", "nodes", "system:nodes")}
+	c.setAuth(t, data)
+	c.as("creator")
+	c.run(t, awsApply, declareRole("admin", "system:masters"), 0, "")
+	c.run(t, "rollback --yes", "", 0, "")
+	c.wantAuth(t, data)
+}
+
+func (c *awsCluster) as(role string) {
+	c.before.Store(new(func(r *http.Request) {
+		r.Header.Set("Impersonate-User", role)
+		r.Header.Set("Impersonate-Group", "system:masters")
+		r.Header.Set("Impersonate-Extra-Arn", session(role))
+	}))
+}
+
+func declareRole(role, group string) string {
+	return fmt.Sprintf(`{awsAuth: {roles: [{arn: "%s%s", username: %[2]s, groups: [%q]}]}}`, awsRole, role, group)
 }

@@ -65,7 +65,7 @@ func (c *awsCluster) cniCorpus(t *testing.T) {
 		before, err := sets.Create(t.Context(), &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Name: set.Name, Labels: set.Labels}, Spec: set.Spec}, metav1.CreateOptions{})
 		awsMust(t, err)
 
-		c.run(t, awsApply, cniSpec, 0, "only new nodes")
+		c.run(t, awsApply, cniSpec, 0, "a node holds fewer pods")
 		var changed []string
 		for _, edit := range object.Diff(before, live()) {
 			if path := edit.Path.String(); !strings.HasPrefix(path, "metadata.annotations.deprecated") {
@@ -119,18 +119,23 @@ func (c *awsCluster) managedConflicts(t *testing.T) {
 			t.Fatalf("the file is %q, want %q: %v", live.Data, want, err)
 		}
 	}
+	update := func(change eksapi.Change) error {
+		awsMust(t, client.Begin(t.Context(), change, eksapi.Wait{}))
+		_, err := client.Finish(t.Context(), change, eksapi.Wait{})
+		return err
+	}
 	change := eksapi.Change{Addon: name, Resolve: eksapi.None, Edits: []object.Edit{{Path: object.Path{"mode"}, To: object.JSON("ipvs")}}}
-	if err := client.Update(t.Context(), change); !errors.Is(err, eksapi.ErrFailed) || !strings.Contains(err.Error(), "ConfigMap proxy - .data.config.conf") {
+	if err := update(change); !errors.Is(err, eksapi.ErrFailed) || !strings.Contains(err.Error(), "ConfigMap proxy - .data.config.conf") {
 		t.Fatalf("NONE gave %v", err)
 	}
 	holds("edited")
 	change.Resolve = eksapi.Preserve
-	awsMust(t, client.Update(t.Context(), change))
+	awsMust(t, update(change))
 	holds("edited")
 	change.Resolve = eksapi.Overwrite
-	awsMust(t, client.Update(t.Context(), change.Inverse()))
+	awsMust(t, update(eksapi.Change{Addon: name, Resolve: change.Resolve, Edits: object.Reversed(change.Edits)}))
 	holds("KubeProxyConfiguration")
-	awsMust(t, client.Update(t.Context(), change))
+	awsMust(t, update(change))
 	awsMust(t, client.Delete(t.Context(), name))
 	holds("ipvs")
 }

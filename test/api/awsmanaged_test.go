@@ -51,6 +51,12 @@ func TestManaged(t *testing.T) {
 		{"a version on record is not yet one that runs", managedVersionOnRecord},
 		{"an undo that EKS refuses still restores the other add-ons", managedUndoRefused},
 		{"entries that the cluster would ignore are no success", managedAccessEntriesOnly},
+		{"an access entry overrides aws-auth", managedAccessEntries},
+		{"the budget goes through EKS", managedBudget},
+		{"a hand edit stays one, and EKS's own fields stay its own", managedFieldManagers},
+		{"without nodes, EKS is not waited for", managedWithoutNodes},
+		{"the CNI's resources, subnets, right and versions", managedCNI},
+		{"nodes of Auto Mode may come", managedAutoMode},
 		{"AWS is not asked about another distribution", managedElsewhere},
 	} {
 		t.Run(tt.name, func(t *testing.T) { tt.test(managedStock(t, server)) })
@@ -168,7 +174,8 @@ func managedFailures(c managedCluster) {
 func managedTimeout(c managedCluster) {
 	before := c.content()
 	c.eks.Stall(true)
-	c.tend(3, applyMixed+" --aws-timeout=100ms", "still in progress", "kubetend --eks-cluster "+fakeeks.ClusterName+" rollback")
+	c.tend(3, "apply --yes --set kubeProxy.version=v1.34.5 --aws-timeout=300ms", "still in progress", "kubetend --eks-cluster "+fakeeks.ClusterName+" rollback")
+	c.same(c.content(), before)
 	c.eks.Stall(false)
 	c.tend(2, "rollback --yes --no-aws", "goes through EKS")
 	c.tend(0, "rollback --yes")

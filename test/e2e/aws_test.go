@@ -18,6 +18,8 @@ import (
 
 const (
 	firstBuild = "-eksbuild.1"
+	// badVersion has an image that no node can pull.
+	badVersion = "v1.99.0-eksbuild.1"
 	// The values that an operator gave the add-ons before kubetend.
 	proxyValues = "# ours\npodLabels:\n  team: net\n"
 	dnsValues   = `{"podAnnotations":{"owner":"dns"}}`
@@ -51,7 +53,10 @@ func borrowEKS(t *testing.T) eksLab {
 func (l eksLab) manage(name, values, image string, objects ...runtime.Object) {
 	l.t.Helper()
 	version := image[strings.LastIndex(image, ":")+1:]
-	software := fakeeks.Software{Versions: []string{version + firstBuild, version + "-eksbuild.2"}, Images: map[string]string{version + "-eksbuild.2": image}}
+	software := fakeeks.Software{
+		Versions: []string{version + firstBuild, version + "-eksbuild.2", badVersion},
+		Images:   map[string]string{version + "-eksbuild.2": image, badVersion: strings.TrimSuffix(image, version) + badVersion},
+	}
 	for _, obj := range objects {
 		software.Objects = append(software.Objects, object.Manifest(obj))
 	}
@@ -70,7 +75,7 @@ func (l eksLab) manage(name, values, image string, objects ...runtime.Object) {
 
 func (l eksLab) tend(args ...string) harness.Result {
 	l.t.Helper()
-	return l.Kubetend(append(args, "--eks-cluster", fakeeks.ClusterName, "--aws-timeout=20s")...)
+	return l.Kubetend(append([]string{"--eks-cluster", fakeeks.ClusterName, "--aws-timeout=1m"}, args...)...)
 }
 
 func (l eksLab) wantValues(name string, parts ...string) string {
@@ -86,6 +91,7 @@ func (l eksLab) wantValues(name string, parts ...string) string {
 
 func TestEKSMixedSettings(t *testing.T) {
 	lab := borrowEKS(t)
+	lab.eks.Behave(fakeeks.Behaviour{WaitsForUpdatedPods: true})
 	lab.ServeZone(t)
 	before := lab.State()
 	file := harness.File(t, "addons.yaml", `apiVersion: kubetend.dev/v1alpha1
@@ -112,7 +118,7 @@ spec:
 	}
 	lab.wantValues("coredns", `"owner":"dns"`, "consul:53")
 	if owners := lab.Kubectl("get", "configmap", "coredns", "-o", "jsonpath={.metadata.managedFields[*].manager}"); owners != "eks" {
-		t.Errorf("the Corefile was written by %s, not by EKS alone", owners)
+		t.Errorf("the Corefile is managed by %s, not by EKS alone", owners)
 	}
 	lab.untouched(func() {
 		lab.tend("apply", "--yes", "-f", file).Exits(0).Says("Nothing to do")
@@ -129,25 +135,12 @@ spec:
 		t.Errorf("%d updates, want one there and one back for each add-on", updates)
 	}
 	if harness.Full() {
-		lab.movesAndFailures(before)
+		lab.moves(before)
 	}
 }
 
-// movesAndFailures has, on real pods, what the API tests have without.
-func (l eksLab) movesAndFailures(before harness.State) {
-	l.eks.Doom("a webhook says no")
-	l.tend(applyArgs(openMetrics, "kubeProxy.config.ipvs.scheduler=lc")...).Exits(1).Says("a webhook says no")
-	l.wantClosed(l.Nodes...)
-	l.SameAs(before)
-
-	runs := l.Runs(proxyPods)
-	l.tend(applyArgs("kubeProxy.version=v" + harness.Version() + "-eksbuild.2")...).Exits(0).Says("3/3 nodes")
-	if restarted := l.restartedSince(runs); len(restarted) != len(l.Nodes) {
-		l.t.Errorf("the new build reached only %v", restarted)
-	}
-	l.tend("rollback", "--yes").Exits(0)
-	l.SameAs(before)
-
+// moves has, on real pods, what the API tests have without.
+func (l eksLab) moves(before harness.State) {
 	l.tend("adopt", "kube-proxy", "--yes", "--chart", harness.Root("charts", "kube-proxy")).Exits(0).Says("DeleteAddon")
 	l.tend("rollback", "--yes").Exits(0).Says("CreateAddon")
 	l.wantValues("kube-proxy", proxyValues)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -36,7 +37,9 @@ func (s *Server) apply(addon Addon, resolve string) error {
 		return err
 	}
 	var conflicts []string
+	var rendered []*unstructured.Unstructured
 	for _, obj := range objects {
+		rendered = append(rendered, obj.DeepCopy())
 		_, err := s.client(obj).Apply(ctx, obj.GetName(), obj, metav1.ApplyOptions{FieldManager: manager, DryRun: []string{metav1.DryRunAll}})
 		var refusal *apierrors.StatusError
 		if err != nil && (!apierrors.IsConflict(err) || !errors.As(err, &refusal)) {
@@ -48,7 +51,7 @@ func (s *Server) apply(addon Addon, resolve string) error {
 		for _, cause := range refusal.Status().Details.Causes {
 			if resolve != preserve {
 				conflicts = append(conflicts, fmt.Sprintf("%s - %s", object.RefOf(obj), cause.Field))
-			} else if err := s.keepLive(ctx, obj, cause.Field); err != nil {
+			} else if err := s.keepLive(ctx, obj, object.Find(s.applied[addon.Name], object.RefOf(obj)), cause.Field); err != nil {
 				return err
 			}
 		}
@@ -61,11 +64,14 @@ func (s *Server) apply(addon Addon, resolve string) error {
 			return err
 		}
 	}
-	return nil
+	dropped := slices.DeleteFunc(s.applied[addon.Name], func(obj *unstructured.Unstructured) bool { return object.Find(objects, object.RefOf(obj)) != nil })
+	s.applied[addon.Name] = rendered
+	return s.remove(dropped)
 }
 
-// keepLive gives a field, named as in a conflict, the value that it has in the cluster.
-func (s *Server) keepLive(ctx context.Context, obj *unstructured.Unstructured, field string) error {
+// keepLive gives a field, named as in a conflict, the value that it has in the cluster. earlier is the object as it was
+// last rendered, or nil.
+func (s *Server) keepLive(ctx context.Context, obj, earlier *unstructured.Unstructured, field string) error {
 	live, err := s.client(obj).Get(ctx, obj.GetName(), metav1.GetOptions{})
 	if err != nil {
 		return err
@@ -73,6 +79,12 @@ func (s *Server) keepLive(ctx context.Context, obj *unstructured.Unstructured, f
 	path := pathTo(obj, nil, field)
 	if path == nil {
 		return fmt.Errorf("the stand-in cannot follow the field %s", field)
+	}
+	if s.behaviour.ResetsStrategy && strings.Contains(strings.ToLower(field), "strategy") {
+		return nil
+	}
+	if s.behaviour.ValuesWin && earlier != nil && !object.Equal(object.Get(earlier, path), object.Get(obj, path)) {
+		return nil
 	}
 	return object.Put(obj, path, object.Get(live, path))
 }
@@ -100,8 +112,7 @@ func pathTo(obj *unstructured.Unstructured, path object.Path, rest string) objec
 	return nil
 }
 
-func (s *Server) remove(addon Addon) error {
-	objects, err := s.render(addon)
+func (s *Server) remove(objects []*unstructured.Unstructured) (err error) {
 	for _, obj := range objects {
 		if failed := s.client(obj).Delete(context.Background(), obj.GetName(), metav1.DeleteOptions{}); !apierrors.IsNotFound(failed) {
 			err = errors.Join(err, failed)

@@ -1,5 +1,6 @@
-// Package fakeeks stands in for the EKS API on loopback. It follows the API's model, and applies
-// add-ons to a real API server by server-side apply as field manager eks. It is no evidence of what AWS does.
+// Package fakeeks stands in for the EKS API on loopback. It follows the API's model and AWS's documents, and applies
+// add-ons to a real API server by server-side apply as field manager eks. Where AWS's behaviour is not known, Behaviour
+// chooses. It is no evidence of what AWS does.
 package fakeeks
 
 import (
@@ -30,6 +31,11 @@ type Options struct {
 	Kube *rest.Config
 	// Endpoint defaults to Kube's host, Version to 1.34 and AuthenticationMode to API_AND_CONFIG_MAP.
 	Endpoint, Version, AuthenticationMode string
+	// CA is the certificate authority of Endpoint, in PEM.
+	CA []byte
+	// AccessEntries are the ARNs that have an access entry.
+	AccessEntries []string
+	AutoMode      bool
 	// Listener is a port on loopback, for a client in another network namespace.
 	Listener net.Listener
 }
@@ -69,14 +75,19 @@ type Server struct {
 	pending  map[string]*operation
 	// updates are by the request's token, which is also their ID.
 	updates map[string]*update
-	faults  map[string][]Fault
-	stalled bool
-	doomed  string
-	calls   []Call
+	// applied has each add-on's objects as they were last rendered.
+	applied   map[string][]*unstructured.Unstructured
+	behaviour Behaviour
+	faults    map[string][]Fault
+	stalled   bool
+	churning  bool
+	doomed    string
+	calls     []Call
+	requests  int
 }
 
-// Call is a request that arrived, and the access key that signed it.
-type Call struct{ Operation, AccessKey string }
+// Call is a request that arrived, the access key that signed it, and for AssumeRole the code of an MFA device.
+type Call struct{ Operation, AccessKey, MFACode string }
 
 // Start returns a stand-in that ends with the test.
 func Start(tb testing.TB, options Options) *Server {
@@ -84,12 +95,14 @@ func Start(tb testing.TB, options Options) *Server {
 	options.Version, options.AuthenticationMode = cmp.Or(options.Version, "1.34"), cmp.Or(options.AuthenticationMode, "API_AND_CONFIG_MAP")
 	s := &Server{
 		options: options, nowhere: filepath.Join(tb.TempDir(), "none"), software: map[string]Software{}, addons: map[string]*Addon{},
-		pending: map[string]*operation{}, updates: map[string]*update{}, faults: map[string][]Fault{},
+		pending: map[string]*operation{}, updates: map[string]*update{}, faults: map[string][]Fault{}, applied: map[string][]*unstructured.Unstructured{},
 	}
 	if options.Kube != nil {
 		s.options.Endpoint = cmp.Or(options.Endpoint, options.Kube.Host)
+		config := rest.CopyConfig(options.Kube)
+		config.QPS = -1
 		var err error
-		if s.kube, err = dynamic.NewForConfig(options.Kube); err != nil {
+		if s.kube, err = dynamic.NewForConfig(config); err != nil {
 			tb.Fatal(err)
 		}
 	}
@@ -101,6 +114,9 @@ func Start(tb testing.TB, options Options) *Server {
 	server.Start()
 	tb.Cleanup(server.Close)
 	s.URL = server.URL
+	var worker sync.WaitGroup
+	worker.Go(func() { s.work(tb.Context()) })
+	tb.Cleanup(worker.Wait)
 	return s
 }
 

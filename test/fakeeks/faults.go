@@ -40,7 +40,14 @@ func (s *Server) Fail(operation string, fault Fault, times int) {
 	s.faults[operation] = append(s.faults[operation], slices.Repeat([]Fault{fault}, times)...)
 }
 
-// Stall keeps operations in progress until it is turned off again.
+// Churn makes EKS see too few healthy pods, as it does on a large cluster whose nodes keep coming and going.
+func (s *Server) Churn(churning bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.churning = churning
+}
+
+// Stall keeps operations from advancing at all until it is turned off again.
 func (s *Server) Stall(stalled bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -10,14 +10,18 @@ import (
 
 // answer is every member that an answer can have.
 type answer struct {
-	Cluster   *cluster    `json:"cluster,omitempty"`
-	Addon     *Addon      `json:"addon,omitempty"`
-	Update    *update     `json:"update,omitempty"`
-	Schema    string      `json:"configurationSchema,omitempty"`
-	Addons    []addonInfo `json:"addons,omitempty"`
-	NextToken string      `json:"nextToken,omitempty"`
-	Message   string      `json:"message,omitempty"`
+	Cluster       *cluster    `json:"cluster,omitempty"`
+	Addon         *Addon      `json:"addon,omitempty"`
+	Update        *update     `json:"update,omitempty"`
+	Schema        string      `json:"configurationSchema,omitempty"`
+	Addons        []addonInfo `json:"addons,omitempty"`
+	AccessEntries []string    `json:"accessEntries,omitempty"`
+	NextToken     string      `json:"nextToken,omitempty"`
+	Message       string      `json:"message,omitempty"`
 }
+
+// throttleEvery is how many requests there are to one that is throttled, and left out of Calls.
+const throttleEvery = 7
 
 func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
@@ -29,6 +33,7 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("GET /clusters/{cluster}/updates/{id}", s.serve("DescribeUpdate", s.describeUpdate))
 	mux.Handle("GET /addons/configuration-schemas", s.serve("DescribeAddonConfiguration", s.describeConfiguration))
 	mux.Handle("GET /addons/supported-versions", s.serve("DescribeAddonVersions", s.describeVersions))
+	mux.Handle("GET /clusters/{cluster}/access-entries", s.serve("ListAccessEntries", s.listAccessEntries))
 	mux.HandleFunc("POST /{$}", s.assumeRole)
 	return mux
 }
@@ -37,7 +42,7 @@ func (s *Server) routes() http.Handler {
 func (s *Server) record(operation string, r *http.Request) (fault Fault) {
 	_, credential, _ := strings.Cut(r.Header.Get("Authorization"), "Credential=")
 	key, _, _ := strings.Cut(credential, "/")
-	s.calls = append(s.calls, Call{operation, key})
+	s.calls = append(s.calls, Call{Operation: operation, AccessKey: key, MFACode: r.PostForm.Get("TokenCode")})
 	if due := s.faults[operation]; len(due) > 0 {
 		fault, s.faults[operation] = due[0], due[1:]
 	}
@@ -49,7 +54,10 @@ func (s *Server) serve(operation string, handle func(*http.Request) (answer, err
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		var body answer
-		fault := s.record(operation, r)
+		fault := Throttled
+		if s.requests++; s.requests%throttleEvery != 0 {
+			fault = s.record(operation, r)
+		}
 		if name := r.PathValue("cluster"); name != "" && name != ClusterName {
 			fault = notFound("cluster " + name)
 		}
@@ -73,6 +81,7 @@ func (s *Server) serve(operation string, handle func(*http.Request) (answer, err
 func (s *Server) assumeRole(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	_ = r.ParseForm() // a form that cannot be read has no code
 	if fault := s.record("AssumeRole", r); fault.Status != 0 {
 		w.WriteHeader(fault.Status)
 		_, _ = fmt.Fprintf(w, "<ErrorResponse><Error><Code>%s</Code><Message>%s</Message></Error></ErrorResponse>", fault.Code, fault.Message)

@@ -3,10 +3,8 @@ package fakeeks
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"net/http"
 	"slices"
-	"strings"
 )
 
 type health struct {
@@ -40,61 +38,6 @@ type request struct {
 	Tags          map[string]string  `json:"tags"`
 	Resolve       string             `json:"resolveConflicts"`
 	Token         string             `json:"clientRequestToken"`
-}
-
-// operation is in progress. It ends after some looks, not some time, so that tests do not depend on load.
-type operation struct {
-	// verb is CREATE, UPDATE or DELETE.
-	verb    string
-	next    Addon
-	resolve string
-	update  *update
-	looks   int
-}
-
-func (s *Server) begin(op *operation) {
-	name := op.next.Name
-	current := *cmp.Or(s.addons[name], &op.next)
-	current.Status = strings.TrimSuffix(op.verb, "E") + "ING"
-	s.addons[name], s.pending[name] = &current, op
-}
-
-func (s *Server) advance(name string) {
-	op := s.pending[name]
-	if op == nil || s.stalled {
-		return
-	}
-	op.looks++
-	if op.looks < 3 {
-		return
-	}
-	delete(s.pending, name)
-	next, result := op.next, cmp.Or(op.update, &update{})
-	next.Status, next.Health, result.Status = "ACTIVE", health{}, "Successful"
-	s.addons[name] = &next
-	if err := s.carryOut(op); err != nil {
-		code := "InternalFailure"
-		if errors.Is(err, errConflicts) {
-			code = "ConfigurationConflict"
-		}
-		next.Status, next.Health.Issues = op.verb+"_FAILED", []issue{{code, err.Error()}}
-		result.Status, result.Errors = "Failed", []updateError{{code, err.Error()}}
-	} else if op.verb == "DELETE" {
-		delete(s.addons, name)
-	}
-}
-
-func (s *Server) carryOut(op *operation) error {
-	switch doomed := s.doomed; {
-	case doomed != "":
-		s.doomed = ""
-		return errors.New(doomed)
-	case op.verb != "DELETE":
-		return s.apply(op.next, op.resolve)
-	case op.resolve != preserve:
-		return s.remove(op.next)
-	}
-	return nil
 }
 
 // merge takes the harsher reading where the API's documentation is unclear: an omitted role is dropped.

@@ -12,7 +12,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/kubetend/kubetend/internal/kube/object"
-	"github.com/kubetend/kubetend/internal/owner/eks/eksapi"
 	"github.com/kubetend/kubetend/internal/text/yamledit"
 )
 
@@ -21,11 +20,16 @@ type values struct {
 	Mode string
 	IPVS struct{ Scheduler string }
 
-	Corefile     string
-	ReplicaCount json.RawMessage
+	Corefile            string
+	ReplicaCount        json.RawMessage
+	PodDisruptionBudget struct{ MinAvailable, MaxUnavailable json.RawMessage }
 
-	Env  map[string]string
-	Init struct{ Env map[string]string }
+	Env       map[string]string
+	Init      struct{ Env map[string]string }
+	ENIConfig struct {
+		Create  bool
+		Subnets map[string]struct{ ID string }
+	}
 
 	Resources                                        map[string]map[string]string
 	PodLabels, PodAnnotations, NodeSelector          map[string]string
@@ -33,11 +37,7 @@ type values struct {
 }
 
 func parseValues(addon Addon) (v values, err error) {
-	schema, err := eksapi.ParseSchema(schemaOf(addon.Name))
-	if err != nil {
-		return v, err
-	}
-	if err := schema.Validate(addon.Values); err != nil {
+	if err := validate(addon); err != nil {
 		return v, err
 	}
 	return v, yaml.Unmarshal([]byte(addon.Values), &v)
@@ -52,10 +52,22 @@ func (s *Server) render(addon Addon) ([]*unstructured.Unstructured, error) {
 		switch e.obj.GetKind() {
 		case "ConfigMap":
 			e.files(v)
+		case "PodDisruptionBudget":
+			e.budget(v)
 		case "DaemonSet", "Deployment":
 			e.workload(v, addon.Version, s.software[addon.Name].Images[addon.Version])
 		}
 		objects, err = append(objects, e.obj), errors.Join(err, e.err)
+	}
+	for zone, subnet := range v.ENIConfig.Subnets {
+		if v.ENIConfig.Create {
+			e := &editor{obj: &unstructured.Unstructured{}}
+			e.obj.SetAPIVersion("crd.k8s.amazonaws.com/v1alpha1")
+			e.obj.SetKind("ENIConfig")
+			e.obj.SetName(zone)
+			e.put(object.Path{"spec", "subnet"}, object.JSON(subnet.ID))
+			objects, err = append(objects, e.obj), errors.Join(err, e.err)
+		}
 	}
 	return objects, err
 }
@@ -94,6 +106,15 @@ func (e *editor) files(v values) {
 	}
 }
 
+func (e *editor) budget(v values) {
+	limit := object.Path{"spec", "maxUnavailable"}
+	e.put(limit, v.PodDisruptionBudget.MaxUnavailable)
+	if least := v.PodDisruptionBudget.MinAvailable; least != nil {
+		e.err = errors.Join(e.err, object.Put(e.obj, limit, nil))
+		e.put(object.Path{"spec", "minAvailable"}, least)
+	}
+}
+
 func (e *editor) workload(v values, version, image string) {
 	template := object.Path{"spec", "template"}
 	var pod corev1.PodSpec
@@ -114,8 +135,13 @@ func (e *editor) workload(v values, version, image string) {
 		// It gives each build new pods, where a test has only one image.
 		e.putEach(template.Child("metadata", "annotations"), map[string]string{"fakeeks.test/version": version})
 	}
-	for kind, quantities := range v.Resources {
-		e.putEach(main.Child("resources", kind), quantities)
+	// As in the VPC CNI's chart, every container gets the resources.
+	for list, containers := range map[string][]corev1.Container{"containers": pod.Containers, "initContainers": pod.InitContainers} {
+		for _, container := range containers {
+			for kind, quantities := range v.Resources {
+				e.putEach(template.Child("spec", list, object.Item("name", container.Name), "resources", kind), quantities)
+			}
+		}
 	}
 	e.env(main, v.Env)
 	if len(pod.InitContainers) > 0 {

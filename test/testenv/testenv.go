@@ -54,3 +54,9 @@ func installed(tb testing.TB, folder, name, installer string) string {
 	}
 	return path
 }
+
+// Terraform returns the path of tofu or terraform.
+func Terraform(tb testing.TB, name string) string {
+	tb.Helper()
+	return installed(tb, "terraform", name, "test/lab/lab programs")
+}

@@ -25,7 +25,10 @@ const (
 
 // Addon describes the aws-auth ConfigMap.
 func Addon() addon.Addon {
-	return addon.Addon{Name: Name, Field: field, Namespace: metav1.NamespaceSystem, Observe: observe, Open: openDraft, Inspect: inspectAddon, Objects: ownObjects, Capture: capture}
+	return addon.Addon{
+		Name: Name, Field: field, Namespace: metav1.NamespaceSystem, MapsIdentities: true,
+		Observe: observe, Open: openDraft, Inspect: inspectAddon, Objects: ownObjects, Capture: capture,
+	}
 }
 
 func ownObjects(c addon.Cluster) []object.Object {

@@ -26,8 +26,9 @@ type draft struct {
 	*editor
 	cluster addon.Cluster
 	// live is nil where there is no ConfigMap yet.
-	live  *corev1.ConfigMap
-	owner distro.Owner
+	live    *corev1.ConfigMap
+	owner   distro.Owner
+	entries accessEntries
 	// written holds the last state given to each setting, with its spelling.
 	written map[string]setting.State
 }
@@ -35,7 +36,7 @@ type draft struct {
 func openDraft(c addon.Cluster) (addon.Draft, error) { return open(c), nil }
 
 func open(c addon.Cluster) *draft {
-	d := &draft{cluster: c, live: c.ConfigMap(Name), owner: distro.Owner{Route: plan.Direct}, written: map[string]setting.State{}}
+	d := &draft{cluster: c, live: c.ConfigMap(Name), owner: distro.Owner{Route: plan.Direct}, entries: accessEntriesOf(c), written: map[string]setting.State{}}
 	d.editor = newEditor(storeOf(d.live))
 	if d.live == nil {
 		return d
@@ -73,6 +74,7 @@ func (d *draft) Stage(intent addon.Intent) (plan.Stage, error) {
 		return stage, err
 	}
 	d.advise(&stage, intent, edited)
+	d.adviseOnAccessEntries(&stage, intent)
 	if d.cluster.AWS.AuthenticationMode == apiOnly && len(intent.Holds) > 0 {
 		stage.Needs = append(stage.Needs, plan.Need{Flag: risk.Unproven, Why: ignoredHere + ", so these entries let nobody in"})
 	}
@@ -80,6 +82,7 @@ func (d *draft) Stage(intent addon.Intent) (plan.Stage, error) {
 		return stage, nil
 	}
 	merge := &Merge{Object: object.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: d.cluster.Namespace, Name: Name}, Admins: d.cluster.AWS.Admins}
+	merge.OtherAdmin = d.callerIsAdmittedOtherwise()
 	for _, change := range intent.Changes {
 		merge.Entries = append(merge.Entries, EntryEdit{Name: change.Name, From: change.Before, To: d.written[change.Name]})
 	}
@@ -107,6 +110,17 @@ func (d *draft) advise(stage *plan.Stage, intent addon.Intent, edited store) {
 		for _, role := range want.Roles {
 			if short := schema.Canonical(role.ARN); short != role.ARN {
 				stage.Notes = append(stage.Notes, fmt.Sprintf("%s is written without its path, since the authenticator knows it only as %s", role.ARN, short))
+			}
+		}
+	}
+	if l, err := users.parse(edited[users.key]); err == nil {
+		held := map[string]bool{}
+		for _, hold := range intent.Holds {
+			held[strings.ToLower(hold.Name)] = true
+		}
+		for i, e := range l.entries {
+			if l.isRival(i) && held[strings.ToLower(users.name(e.UserARN))] {
+				stage.Refuse("%s lists %s in two spellings, so the declared entry would count only at times; %s", users.key, e.UserARN, mendByHand)
 			}
 		}
 	}
@@ -158,6 +172,8 @@ func (d *draft) Verify(declared []setting.Declared) ([]addon.Check, error) {
 			check.See("control plane", nil, err.Error(), addon.Differs)
 		case d.cluster.AWS.AuthenticationMode == apiOnly:
 			check.See("control plane", nil, ignoredHere, addon.Differs)
+		case d.entries.cover(want.Name):
+			check.See("control plane", nil, "it"+overridden, addon.Differs)
 		}
 		checks = append(checks, check)
 	}

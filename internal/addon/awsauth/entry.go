@@ -54,6 +54,8 @@ func mappingOf(value json.RawMessage) mapping {
 type entry struct {
 	RoleARN string `json:"rolearn"`
 	UserARN string `json:"userarn"`
+	// SSO takes the place of RoleARN, in an authenticator that has that feature on.
+	SSO     *struct{} `json:"sso"`
 	account string
 	mapping
 }

@@ -30,10 +30,11 @@ func (d *draft) guard(stage *plan.Stage, merge *Merge, after store) {
 			verb = "drop"
 		}
 		switch {
+		case d.entries.cover(edit.Name): // the entry counts for nothing
 		case from.isNode() && !to.includes(from):
 			stage.Refusals = append(stage.Refusals, fmt.Sprintf(
 				"this would %s %s, by which nodes join and stay in the cluster; keep its username and groups, and remove it with kubectl once its nodes are gone", verb, edit.Name))
-		case caller != nil && harms(edit, caller):
+		case caller != nil && !d.callerHasAccessEntry() && harms(edit, caller):
 			stage.Refusals = append(stage.Refusals, fmt.Sprintf(
 				"this would %s %s, which is you, and undoing that needs the access that it takes away; have another admin run it, or give yourself an EKS access entry and edit the ConfigMap with kubectl", verb, edit.Name))
 		case caller != nil || !d.cluster.Live || to.isMaster():
@@ -44,7 +45,7 @@ func (d *draft) guard(stage *plan.Stage, merge *Merge, after store) {
 				"the cluster does not say whether %s is you, and an entry for the cluster's creator replaces its hidden admin rights", edit.Name)})
 		}
 	}
-	if losesLastAdmin(storeOf(d.live), after, merge.Admins) {
+	if !merge.OtherAdmin && losesLastAdmin(storeOf(d.live), after, merge.Admins) {
 		stage.Refusals = append(stage.Refusals, lastAdminRefusal)
 	}
 }
@@ -81,7 +82,7 @@ func harms(edit EntryEdit, caller *authenticationv1.UserInfo) bool {
 		// A caller who is admitted only through mapAccounts has their ARN as their username.
 		return edit.To.Value == nil && strings.HasPrefix(caller.Username, "arn:") && strings.Contains(caller.Username, ":"+id+":")
 	}
-	arns := slices.Concat(caller.Extra["canonicalArn"], caller.Extra["arn"])
+	arns := arnsOf(caller)
 	isCaller := slices.ContainsFunc(arns, func(arn string) bool { return strings.EqualFold(schema.Canonical(arn), id) })
 	if len(arns) == 0 {
 		isCaller = edit.From.Value != nil && from.yields(caller.Username)

@@ -1,6 +1,7 @@
 package awsauth
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,6 +28,9 @@ type list struct {
 const mendByHand = "mend it with kubectl -n kube-system edit configmap " + Name
 
 func (s section) unreadable(cause error) error {
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](cause); ok {
+		return fmt.Errorf("%s has a %s in the wrong place, so the authenticator reads that entry without its %s", s.key, wrong.Value, cmp.Or(strings.TrimPrefix(wrong.Field, "mapping."), "fields"))
+	}
 	return fmt.Errorf("%s cannot be read, by the authenticator either: %w", s.key, cause)
 }
 
@@ -42,7 +46,9 @@ func (l *list) read() error {
 	err := l.decode()
 	l.last = make(map[string]int, len(l.entries))
 	for i, e := range l.entries {
-		l.last[strings.ToLower(l.id(e))] = i
+		if e.SSO == nil || l.section != roles {
+			l.last[strings.ToLower(l.id(e))] = i
+		}
 	}
 	return err
 }
@@ -80,7 +86,7 @@ func (l *list) decode() error {
 
 // isPlaceholder recognises what templates leave where they have no entries.
 func isPlaceholder(text string) bool {
-	return slices.Contains([]string{"``", `""`, "null", "~"}, strings.TrimSpace(text))
+	return slices.Contains([]string{"``", `""`, "''", "null", "~"}, strings.TrimSpace(text))
 }
 
 // find returns the index of the entry that counts for id, which is the last, or -1.
@@ -89,6 +95,13 @@ func (l *list) find(id string) int {
 		return i
 	}
 	return -1
+}
+
+// isRival reports whether a user's entry competes with the last one for the same ARN. The authenticator keeps users by
+// their exact spelling but matches them in any case, so of two spellings either may count.
+func (l *list) isRival(i int) bool {
+	e, last := l.entries[i], l.find(l.id(l.entries[i]))
+	return l.section == users && last >= 0 && l.entries[last].UserARN != e.UserARN
 }
 
 func (l *list) value(id string) json.RawMessage {

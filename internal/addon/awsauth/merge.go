@@ -71,7 +71,7 @@ func (s store) restoreEmpty(section section, source setting.Source) {
 func (m *Merge) into(live *corev1.ConfigMap) (*corev1.ConfigMap, []string, error) {
 	merged, conflicts, err := mergeEntries(live, m)
 	// Check again at write time, because the other admin that the plan relied on may have been removed since.
-	if err == nil && !m.Undoes && losesLastAdmin(storeOf(live), storeOf(merged), m.Admins) {
+	if err == nil && !m.Undoes && !m.OtherAdmin && losesLastAdmin(storeOf(live), storeOf(merged), m.Admins) {
 		err = errors.New(lastAdminRefusal)
 	}
 	return merged, conflicts, err

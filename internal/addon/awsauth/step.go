@@ -24,6 +24,8 @@ type Merge struct {
 	Entries []EntryEdit `json:"entries"`
 	// Admins are the subjects bound to cluster-admin. A merge does not take the last of them away.
 	Admins []rbacv1.Subject `json:"admins,omitempty"`
+	// OtherAdmin is set where an admin gets in without the ConfigMap, which then needs none of its own.
+	OtherAdmin bool `json:"otherAdmin,omitempty"`
 	// Undoes marks the undo of a merge, which restores what it can and is never refused.
 	Undoes bool `json:"undoes,omitempty"`
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/kubetend/kubetend/internal/addon/coredns/config"
 	"github.com/kubetend/kubetend/internal/addon/workload"
 	"github.com/kubetend/kubetend/internal/cluster/snapshot"
+	"github.com/kubetend/kubetend/internal/kube/object"
 	"github.com/kubetend/kubetend/internal/owner/distro"
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/plan/risk"
@@ -145,7 +146,8 @@ func (c *change) adviseOnRestart() {
 	if restarts := c.stage.Restarts; c.budget != nil && restarts.AtOnce > spared(c.budget, restarts.Pods) {
 		c.warn("%d of %d pods may be out at once, which is more than disruption budget %s allows; a rollout does not ask it", restarts.AtOnce, restarts.Pods, c.budget.Name)
 	}
-	if len(c.cluster.Nodes) > 0 && len(c.template.Fits(c.cluster.Nodes)) == 0 {
+	// Fargate makes a node for each new pod.
+	if len(c.cluster.Nodes) > 0 && len(c.template.Fits(c.cluster.Nodes)) == 0 && !slices.ContainsFunc(c.cluster.Nodes, object.OnFargate) {
 		c.warn("no present node fits the pods' selector, affinity and tolerations; unless one appears, the change is undone after %s", c.Timeout().Duration)
 	}
 }

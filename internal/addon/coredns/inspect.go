@@ -34,6 +34,10 @@ func inspectAddon(c addon.Cluster, _ int) (addon.Report, bool) {
 		report.Objects = []addon.Owned{{Ref: object.RefOf(set), Owner: distro.Operator("DNS")}}
 	}
 	report.Findings = d.serviceFindings()
+	if nodes := c.AutoModeNodes(); nodes != "" {
+		report.Find(addon.AutoMode, addon.Info, "EKS Auto Mode runs its own CoreDNS, proxy and CNI on "+nodes+", so no setting of an add-on reaches the pods there",
+			"set what they need in their NodeClass")
+	}
 	if s.shape != corefile {
 		return report, true
 	}

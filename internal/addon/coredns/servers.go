@@ -85,6 +85,10 @@ func chartPluginOf(file *parser.File, directive *parser.Node) chartPlugin {
 	if words := directive.Words; len(words) > 1 {
 		plugin.Parameters = file.Source(parser.Span{Start: words[1].Start, End: words[len(words)-1].End})
 	}
+	// The chart takes the metrics port from the parameters, and would render port 0 without any.
+	if plugin.Name == "prometheus" && plugin.Parameters == "" {
+		plugin.Parameters = "localhost:9153"
+	}
 	var options []string
 	for _, option := range directive.Children {
 		options = append(options, strings.ReplaceAll(file.Source(option.Span), "\r", ""))

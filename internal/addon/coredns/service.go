@@ -91,7 +91,7 @@ func (d *draft) findInService() []addon.Finding {
 
 // usesDNSService is false under EKS Auto Mode, where each node answers its own pods.
 func usesDNSService(node *corev1.Node) bool {
-	return node.Labels["eks.amazonaws.com/compute-type"] != "auto"
+	return !object.InAutoMode(node)
 }
 
 func selectorOrUsual(selector labels.Selector) string {

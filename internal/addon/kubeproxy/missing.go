@@ -85,7 +85,7 @@ func needsProxy(node *corev1.Node) bool {
 	windows := node.Status.NodeInfo.OperatingSystem == "windows" || node.Labels[corev1.LabelOSStable] == "windows"
 	virtual := node.Labels["type"] == "virtual-kubelet" ||
 		slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return strings.HasPrefix(taint.Key, "virtual-kubelet.io/") })
-	return !windows && !virtual && !slices.Contains([]string{"fargate", "auto"}, node.Labels["eks.amazonaws.com/compute-type"])
+	return !windows && !virtual && !object.OnFargate(node) && !object.InAutoMode(node)
 }
 
 // servedNodes are those with a pod of any kube-proxy, or of something that does its work.

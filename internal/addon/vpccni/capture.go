@@ -27,7 +27,7 @@ var stockEnv = map[string]string{
 }
 
 // setByEKS are the variables that describe one cluster or one version, and would break another.
-var setByEKS = []string{"CLUSTER_ENDPOINT", "CLUSTER_NAME", "ENABLE_IPv4", schema.IPv6, "VPC_CNI_VERSION", "VPC_ID"}
+var setByEKS = []string{"CLUSTER_ENDPOINT", "CLUSTER_NAME", schema.IPv4, schema.IPv6, "VPC_CNI_VERSION", "VPC_ID"}
 
 func capture(source addon.Source) (c addon.Captured) {
 	d := open(source.Live)
@@ -66,7 +66,7 @@ func (d *draft) captureEnv(c *addon.Captured) map[string]string {
 	for _, variable := range slices.Sorted(maps.Keys(env)) {
 		value := object.JSON(env[variable])
 		differs := slices.ContainsFunc(homes(spec, variable), func(name string) bool { return !object.Equal(readEnv(spec, name), value) })
-		switch faults := schema.Check(&v1alpha1.VPCCNI{Env: map[string]string{variable: env[variable]}}); {
+		switch _, faults := schema.Check(&v1alpha1.VPCCNI{Env: map[string]string{variable: env[variable]}}); {
 		case differs || d.unfit(variable) != "":
 			c.Leave("env.%s, which not every container that reads it has alike", variable)
 		case !c.Takes(setting.Declared{Name: mainEnv + variable, Value: value}):
@@ -89,7 +89,7 @@ func (d *draft) captureSubnets(c *addon.Captured) *v1alpha1.CustomNetworking {
 		custom.Subnets[zone] = d.configs.subnet(zone)
 	}
 	inUse := textOf(&d.before.Spec, schema.CustomNetworking) == "true" && textOf(&d.before.Spec, schema.ConfigLabel) != ""
-	if !inUse || len(schema.Check(&v1alpha1.VPCCNI{CustomNetworking: custom})) > 0 {
+	if _, faults := schema.Check(&v1alpha1.VPCCNI{CustomNetworking: custom}); !inUse || len(faults) > 0 {
 		c.Leave("the ENIConfigs, which are not in use by a label of the nodes, or not valid")
 		return nil
 	}

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/addon/vpccni/schema"
 	"github.com/kubetend/kubetend/internal/addon/workload"
@@ -33,18 +31,13 @@ func (d *draft) Declare(spec v1alpha1.Spec) ([]setting.Declared, error) {
 		return nil, d.missing()
 	}
 	var declared []setting.Declared
-	errs := schema.Check(want)
-	env := map[string]string{}
+	_, errs := schema.Check(want) // the stage warns, with the stored variables in view
+	env := schema.Declared(want)
 	if custom := want.CustomNetworking; custom != nil {
-		env[schema.CustomNetworking], env[schema.ConfigLabel] = "true", corev1.LabelTopologyZone
 		for _, zone := range slices.Sorted(maps.Keys(custom.Subnets)) {
 			declared = append(declared, setting.Declared{Name: subnetPrefix + zone, Value: object.JSON(custom.Subnets[zone])})
 		}
-		if isOn(&d.before.Spec, schema.IPv6) {
-			errs = append(errs, invalid("customNetworking", "the VPC CNI has no custom networking in an IPv6 cluster; remove it"))
-		}
 	}
-	maps.Copy(env, want.Env)
 	for _, variable := range slices.Sorted(maps.Keys(env)) {
 		if why := d.unfit(variable); why != "" {
 			errs = append(errs, invalid(mainEnv+variable, why))

@@ -45,7 +45,7 @@ func homes(spec *corev1.PodSpec, variable string) []string {
 	if has(agentEnv) {
 		names = append(names, agentEnv+variable)
 	}
-	knownToIPAMD := slices.Contains(schema.Typed(), variable) && !schema.InitOnly(variable)
+	knownToIPAMD := slices.Contains(schema.Known(), variable) && !schema.InitOnly(variable)
 	if len(names) == 0 || has(mainEnv) || knownToIPAMD {
 		names = slices.Insert(names, 0, mainEnv+variable)
 	}

@@ -20,11 +20,7 @@ func inspectAddon(c addon.Cluster, _ int) (addon.Report, bool) {
 		Name: Name, Version: d.version(), Shape: "env", Location: d.location(), Route: d.Route(setting.Declared{}),
 		Objects: []addon.Owned{{Ref: object.RefOf(d.set), Owner: d.owner(mainEnv)}},
 	}
-	for _, variable := range d.before.Container().Env {
-		if why := schema.Malformed(variable.Name, variable.Value); why != "" && variable.Value != "" {
-			r.Find("vpc-cni-malformed-value", addon.Warning, why+", so the CNI uses its default", "declare a valid value under vpcCNI.env")
-		}
-	}
+	d.findFaults(&r)
 	for _, hold := range c.Holds[Name] {
 		if now, err := d.Read(hold.Name); err == nil && !object.Equal(now.Value, hold.Applied) {
 			r.Find("vpc-cni-reset", addon.Error,

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/addon"
+	"github.com/kubetend/kubetend/internal/addon/vpccni/schema"
 	"github.com/kubetend/kubetend/internal/cluster/snapshot"
 	"github.com/kubetend/kubetend/internal/kube"
 	"github.com/kubetend/kubetend/internal/kube/object"
@@ -35,6 +36,11 @@ func observe(ctx context.Context, client *kube.Client, c addon.Cluster, specs []
 		c.Gaps = append(c.Gaps, unreadableGap)
 	} else if err != nil || set == nil {
 		return err
+	}
+	if spec := &set.Spec.Template.Spec; isOn(spec, schema.AnnotatePodIP) || specs[0].VPCCNI != nil && specs[0].VPCCNI.Env[schema.AnnotatePodIP] != "" {
+		if err := c.FetchRoles(ctx, client, accountOf(spec)); err != nil {
+			return err
+		}
 	}
 	c.ReadDaemons(Name, c.PodsOf(set.Spec.Selector), envSources(&set.Spec.Template.Spec), func(pod *corev1.Pod) snapshot.Reading {
 		reading := snapshot.Reading{Node: object.NodeOf(pod), Pod: pod.Name}

@@ -94,11 +94,8 @@ func (d *draft) lags(holds []setting.Hold) bool {
 
 func (d *draft) advise(stage *plan.Stage, intent addon.Intent, old eniConfigs) {
 	stage.Lasts = &plan.Lifetime{Survives: "control-plane upgrades", EndedBy: cmp.Or(d.owner("").Reverts, endedBy)}
-	if slices.ContainsFunc(intent.Changes, func(c setting.Change) bool {
-		return strings.HasPrefix(c.Name, subnetPrefix) || c.Name == mainEnv+schema.CustomNetworking
-	}) {
-		stage.Notes = append(stage.Notes, "only new nodes use a change of custom networking, so replace the present ones; with it on, a node holds fewer pods")
-	}
+	d.adviseOnFaults(stage, intent)
+	d.adviseOnCustomNetworking(stage, intent)
 	alreadyWithoutConfig := sets.New(old.nodesWithoutConfig(d.cluster.Snapshot, d.before)...)
 	if nodes := slices.DeleteFunc(d.configs.nodesWithoutConfig(d.cluster.Snapshot, d.template), alreadyWithoutConfig.Has); len(nodes) > 0 {
 		stage.Needs = append(stage.Needs, plan.Need{Flag: risk.Outage, Why: fmt.Sprintf(
@@ -108,7 +105,7 @@ func (d *draft) advise(stage *plan.Stage, intent addon.Intent, old eniConfigs) {
 	if nodes := d.before.Lost(d.template, d.cluster.Nodes); len(nodes) > 0 {
 		stage.Needs = append(stage.Needs, plan.Need{Flag: risk.Outage, Why: "the VPC CNI would no longer run on " + wording.Some(nodes)})
 	}
-	known := append(schema.Typed(), schema.ConfigLabel, schema.ConfigAnnotation, "MAX_ENI")
+	known := schema.Known()
 	for _, change := range intent.Changes {
 		variable, isMain := strings.CutPrefix(change.Name, mainEnv)
 		if closest, near := suggest.Closest(variable, known); isMain && near && change.Before.Value == nil && !slices.Contains(known, variable) {
@@ -117,6 +114,22 @@ func (d *draft) advise(stage *plan.Stage, intent addon.Intent, old eniConfigs) {
 	}
 	if len(candidates(d.cluster.Snapshot)) > 1 {
 		stage.Warnings = append(stage.Warnings, "several DaemonSets run the VPC CNI, and only "+d.set.Name+" is changed")
+	}
+}
+
+// adviseOnCustomNetworking says what a change of it does to running nodes. Their ipamd keeps the addresses that it has,
+// and tries a subnet only once those run out, so the canary's new pod does not show that the subnet works.
+func (d *draft) adviseOnCustomNetworking(stage *plan.Stage, intent addon.Intent) {
+	changes := slices.ContainsFunc(intent.Changes, func(c setting.Change) bool {
+		return strings.HasPrefix(c.Name, subnetPrefix) || slices.Contains([]string{schema.CustomNetworking, schema.ConfigLabel, schema.ConfigAnnotation}, strings.TrimPrefix(c.Name, mainEnv))
+	})
+	switch {
+	case !changes || !isOn(&d.template.Spec, schema.CustomNetworking):
+	case d.cluster.Empty():
+		stage.Note("with custom networking a node holds fewer pods, since its first interface gives no addresses")
+	default:
+		stage.Need(risk.Unproven, "running nodes take further addresses only from their ENIConfig's subnet, and so hold fewer pods; "+
+			"a wrong subnet shows only when they need more, or on a new node, so replace them one at a time afterwards")
 	}
 }
 

@@ -31,7 +31,10 @@ func Addon() addon.Addon {
 	return addon.Addon{
 		Name: Name, Field: field, Namespace: metav1.NamespaceSystem,
 		Observe: observe, Open: openDraft, Inspect: inspectAddon, Objects: ownObjects, Capture: capture,
-		Check: func(spec v1alpha1.Spec) error { return errors.Join(schema.Check(spec.VPCCNI)...) },
+		Check: func(spec v1alpha1.Spec) ([]string, error) {
+			warnings, errs := schema.Check(spec.VPCCNI)
+			return warnings, errors.Join(errs...)
+		},
 		Workload: &addon.Workload{
 			Find: find, Proof: currentProof, Prove: provePod,
 			Traffic: addon.Traffic{Kind: traffic.Addresses},
@@ -42,12 +45,18 @@ func Addon() addon.Addon {
 			},
 			Baseline: addon.Baseline{Missing: "whose images and versions are AWS's own; install it as an EKS add-on or from the aws-vpc-cni chart"},
 			Chart:    addon.Chart{Name: "aws-vpc-cni", Values: fillChart, Immutable: immutableValues},
-			EKS:      addon.OnEKS{ValueOf: eksValueOf, Unmanaged: "customNetworking."},
+			EKS: addon.OnEKS{
+				ValueOf: eksValueOf, Optional: &addon.EKSOptional{Settings: subnetPrefix, Switch: object.Path{"eniConfig", "create"}},
+				SharesResources: true, OneMinorAtATime: true,
+			},
 		},
 	}
 }
 
 func eksValueOf(setting string) string {
+	if zone, isSubnet := strings.CutPrefix(setting, subnetPrefix); isSubnet {
+		return "eniConfig.subnets." + zone
+	}
 	if isEnv(setting) {
 		return setting
 	}

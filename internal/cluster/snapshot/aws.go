@@ -12,6 +12,7 @@ import (
 	"github.com/kubetend/kubetend/internal/kube"
 	"github.com/kubetend/kubetend/internal/kube/object"
 	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/text/wording"
 )
 
 // The API of the VPC CNI's custom networking.
@@ -31,6 +32,12 @@ type AWS struct {
 	Admins []rbacv1.Subject
 	// AuthenticationMode is the EKS cluster's, or "" where AWS was not asked.
 	AuthenticationMode string
+	// AccessEntries are the ARNs that have one, where aws-auth counts beside them. AccessEntriesUnknown says why they
+	// could not be listed.
+	AccessEntries        []string
+	AccessEntriesUnknown error
+	// AutoMode is set where AWS says that it may add nodes of EKS Auto Mode.
+	AutoMode bool
 	// Addons holds, by name, what EKS said of each add-on that it was asked about.
 	Addons map[string]EKSAddon
 	// Unknown says why EKS gave no answers. It is nil where it did, and off EKS.
@@ -49,6 +56,8 @@ type EKSAddon struct {
 	// says why.
 	Target      string
 	TargetFault error
+	// Offered lists the versions that suit the cluster, newest first, where a version is declared.
+	Offered []string
 	// Schemas are by version: the present one's and the target's.
 	Schemas map[string]string
 }
@@ -109,4 +118,21 @@ func (s *Snapshot) FetchAdmins(ctx context.Context, client *kube.Client) error {
 		}
 	}
 	return err
+}
+
+// AutoModeNodes names the nodes of EKS Auto Mode, or returns "" where there are none and none may come.
+func (s *Snapshot) AutoModeNodes() string {
+	var names []string
+	for _, node := range s.Nodes {
+		if object.InAutoMode(node) {
+			names = append(names, node.Name)
+		}
+	}
+	switch {
+	case len(names) > 0:
+		return wording.Some(names)
+	case s.AWS.AutoMode:
+		return "the nodes that EKS adds"
+	}
+	return ""
 }

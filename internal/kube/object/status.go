@@ -93,3 +93,12 @@ func PodEnded(pod *corev1.Pod) bool {
 func Selects(service *corev1.Service, pod corev1.PodTemplateSpec) bool {
 	return len(service.Spec.Selector) > 0 && labels.SelectorFromSet(service.Spec.Selector).Matches(labels.Set(pod.Labels))
 }
+
+// ComputeType is the label by which EKS marks the nodes that AWS runs itself.
+const ComputeType = "eks.amazonaws.com/compute-type"
+
+// OnFargate reports whether a node is one of Fargate's, which runs only the pod that it was created for.
+func OnFargate(node *corev1.Node) bool { return node.Labels[ComputeType] == "fargate" }
+
+// InAutoMode reports whether a node is one of EKS Auto Mode, which has its own proxy, DNS server and CNI.
+func InAutoMode(node *corev1.Node) bool { return node.Labels[ComputeType] == "auto" }

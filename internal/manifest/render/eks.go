@@ -63,7 +63,11 @@ func (j *job) eksValues(field, existing string) (string, error) {
 	case field == cniField && j.spec.VPCCNI != nil:
 		err = j.eksCNI(values)
 	}
-	j.mergeResources(field, values)
+	if field == cniField {
+		j.omit(field+".workload.resources", "the add-on would give them to its init container and node agent too; run kubetend apply once the cluster is up")
+	} else {
+		j.mergeResources(field, values)
+	}
 	j.take(field+".state", field+".version")
 	j.omitRest(field, notInSchema)
 	text, editErr := stream.Text()
@@ -95,8 +99,11 @@ func (j *job) eksProxy(values yamlstream.Node) {
 func (j *job) eksCNI(values yamlstream.Node) error {
 	cni := j.spec.VPCCNI
 	for _, name := range sortedKeys(cni.Env) {
-		// EKS takes the address family from the cluster, and has no value for it below init.
-		if schema.InitOnly(name) || schema.InitToo(name) && name != schema.IPv6 {
+		if name == schema.IPv4 || name == schema.IPv6 {
+			j.omit("vpcCNI.env."+name, "the add-on has no such value, and takes the address family from the cluster")
+			continue
+		}
+		if schema.InitOnly(name) || schema.InitToo(name) {
 			values.At("init", "env", name).Set(object.JSON(cni.Env[name]))
 		}
 		if !schema.InitOnly(name) {

@@ -1,12 +1,16 @@
 package render
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/addon/awsauth/schema"
+	kubelet "github.com/kubetend/kubetend/internal/addon/kubelet/schema"
+	cni "github.com/kubetend/kubetend/internal/addon/vpccni/schema"
 	"github.com/kubetend/kubetend/internal/kube/object"
 	"github.com/kubetend/kubetend/internal/manifest/render/yamlstream"
 )
@@ -32,17 +36,55 @@ func (j *job) eksctl() (string, error) {
 		bare.Set(object.JSON(true))
 		j.note("disableDefaultAddons also leaves out metrics-server; list it under addons to keep it")
 	}
-	if j.absent(cniField) {
-		j.note("eksctl creates no node groups with a cluster that lacks the VPC CNI; add them afterwards")
+	if err := errors.Join(j.eksctlWithoutCNI(cluster), j.eksctlFamily(cluster)); err != nil {
+		return "", err
 	}
 	for _, field := range eksFields() {
 		if err := j.eksctlAddon(cluster, field, stripping); err != nil {
 			return "", err
 		}
 	}
-	j.eksctlIdentities(cluster.At("iamIdentityMappings"))
+	if cluster.At("accessConfig", "authenticationMode").Text() == "API" {
+		j.omit("awsAuth", "the file's authenticationMode is API, which ignores aws-auth; list them under accessConfig.accessEntries")
+	} else {
+		j.eksctlIdentities(cluster.At("iamIdentityMappings"))
+	}
 	j.eksctlKubelet(cluster)
 	return stream.Text()
+}
+
+// eksctlWithoutCNI refuses a file that eksctl would refuse, because it creates pods in a cluster that has no CNI yet.
+func (j *job) eksctlWithoutCNI(cluster yamlstream.Node) error {
+	if !j.absent(cniField) || string(cluster.At("autoModeConfig", "enabled").Value()) == "true" {
+		return nil
+	}
+	var found []string
+	for _, path := range []string{"nodeGroups", "managedNodeGroups", "fargateProfiles", "karpenter", "gitops.flux", "iam.serviceAccounts", "iam.podIdentityAssociations"} {
+		if at := cluster.At(strings.Split(path, ".")...); at.Exists() && string(at.Value()) != "[]" {
+			found = append(found, path)
+		}
+	}
+	if len(found) > 0 {
+		return fmt.Errorf("%s: eksctl creates no cluster that has %s but lacks the VPC CNI; move that to a file for after your own CNI is installed", cluster.Where(), strings.Join(found, ", "))
+	}
+	j.omit("kubelet", "eksctl creates no node groups with a cluster that lacks the VPC CNI; render them into a file for afterwards")
+	j.kubelet = nil
+	return nil
+}
+
+// eksctlFamily checks the CNI's variables against the address family in the user's file.
+func (j *job) eksctlFamily(cluster yamlstream.Node) error {
+	if j.spec.VPCCNI == nil || !strings.EqualFold(cluster.At("kubernetesNetworkConfig", "ipFamily").Text(), "IPv6") {
+		return nil
+	}
+	env := cni.OnStock(j.spec.VPCCNI)
+	env.Values[cni.IPv6] = "true"
+	for _, fault := range env.Faults() {
+		if fault.Effect == cni.Exits {
+			return fmt.Errorf("%s: ipFamily is IPv6, and %s", cluster.Where(), fault)
+		}
+	}
+	return nil
 }
 
 func (j *job) eksctlAddon(cluster yamlstream.Node, field string, stripping bool) error {
@@ -126,11 +168,15 @@ func (j *job) eksctlKubelet(cluster yamlstream.Node) {
 		j.omit("kubelet", "managedNodeGroups have no kubeletExtraConfig, so it reaches only nodeGroups")
 	}
 	for _, group := range cluster.At("nodeGroups").Items() {
+		rest := j.eksctlClusterDNS(group, settings)
+		if len(rest) == 0 {
+			continue
+		}
 		if family := group.At("amiFamily").Text(); family == "Bottlerocket" || strings.HasPrefix(family, "Windows") {
 			j.omit("kubelet", "eksctl takes no kubeletExtraConfig for "+family+", so it does not reach node group "+group.At("name").Text())
 			continue
 		}
-		j.mergeKubelet(group.At("kubeletExtraConfig"), settings)
+		j.mergeKubelet(group.At("kubeletExtraConfig"), rest)
 		// eksctl turns this into a flag, which would win.
 		maxPods := group.At("kubeletExtraConfig", "maxPods")
 		if len(j.below(kubeletConfig+"maxPods")) > 0 && group.At("maxPodsPerNode").Exists() {
@@ -138,4 +184,21 @@ func (j *job) eksctlKubelet(cluster yamlstream.Node) {
 		}
 	}
 	j.omitRest("kubelet", "the file has no nodeGroups to put it in")
+}
+
+// eksctlClusterDNS writes clusterDNS into the node group's own field, because eksctl overwrites the one in
+// kubeletExtraConfig with that. It returns the other settings.
+func (j *job) eksctlClusterDNS(group yamlstream.Node, settings []kubelet.Setting) []kubelet.Setting {
+	i := slices.IndexFunc(settings, func(s kubelet.Setting) bool { return s.Name() == "clusterDNS" })
+	if i < 0 {
+		return settings
+	}
+	var addresses []string
+	if json.Unmarshal(settings[i].Value, &addresses) == nil && len(addresses) == 1 {
+		group.At("clusterDNS").Set(object.JSON(addresses[0]))
+		j.take(kubeletConfig + "clusterDNS")
+	} else {
+		j.omit(kubeletConfig+"clusterDNS", "eksctl takes exactly one address")
+	}
+	return slices.Delete(slices.Clone(settings), i, i+1)
 }

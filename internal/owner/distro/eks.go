@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/kubetend/kubetend/internal/cluster/snapshot"
+	"github.com/kubetend/kubetend/internal/kube/object"
 	"github.com/kubetend/kubetend/internal/manifest/render"
 	"github.com/kubetend/kubetend/internal/plan"
 )
@@ -24,6 +25,7 @@ func eks() profile {
 				return strings.Contains(s.Version, "-eks-") && s.ConfigMap(kubeadmConfig) == nil
 			}),
 			nodeLabel("eks.amazonaws.com/nodegroup"),
+			nodeLabel(object.ComputeType),
 			workloadLabel("eks.amazonaws.com/component"),
 		},
 		proxy: update,

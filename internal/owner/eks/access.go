@@ -20,8 +20,10 @@ type Access struct {
 	// Entry is the name of the kubeconfig's cluster entry.
 	Entry    string
 	Override eksapi.Target
-	// Timeout is how long one wait for EKS may take, or 0 for the default.
+	// Timeout is how long kubetend waits for one operation of EKS, or 0 for the default.
 	Timeout time.Duration
+	// Login, if set, keeps credentials from one connection to the next.
+	Login *eksapi.Login
 	// Off keeps kubetend from calling AWS at all.
 	Off bool
 }
@@ -45,7 +47,16 @@ func (a Access) Connect(ctx context.Context, config *rest.Config) (*eksapi.Clien
 	if !config.Insecure {
 		server = cmp.Or(config.ServerName, server)
 	}
-	return eksapi.Connect(ctx, target, server, eksapi.Options{Timeout: max(a.Timeout, 0), Poll: min(max(a.Timeout, 0)/100, 3*time.Second)})
+	return eksapi.Connect(ctx, target, server, a.options())
+}
+
+// KubeConfig returns a connection to the cluster that Override names, with tokens that the AWS SDK signs.
+func (a Access) KubeConfig(ctx context.Context) (*rest.Config, error) {
+	return eksapi.KubeConfig(ctx, a.Override, a.options())
+}
+
+func (a Access) options() eksapi.Options {
+	return eksapi.Options{Timeout: max(a.Timeout, 0), Poll: min(max(a.Timeout, 0)/100, 3*time.Second), Login: a.Login}
 }
 
 // onEKS reports whether c is a live EKS cluster, the only kind that AWS is asked about.

@@ -5,9 +5,13 @@ import (
 	"errors"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/cluster/observe"
+	"github.com/kubetend/kubetend/internal/kube"
 	"github.com/kubetend/kubetend/internal/kube/object"
 	"github.com/kubetend/kubetend/internal/owner/eks/eksapi"
 	"github.com/kubetend/kubetend/internal/step"
@@ -50,10 +54,19 @@ func (c Connection) call(env *step.Env, operation, name string, run func() error
 	return nil
 }
 
+// patienceFor says how long to wait for an operation. Without nodes it may never end, because EKS waits for pods, and
+// the nodes may in turn be waiting for this command. A short wait still catches an operation that fails outright.
+func patienceFor(ctx context.Context, env *step.Env) (eksapi.Wait, error) {
+	nodes, err := kube.Fetch(ctx, func(ctx context.Context) (*corev1.NodeList, error) {
+		return env.Nodes.List(ctx, metav1.ListOptions{Limit: 1})
+	})
+	return eksapi.Wait{Briefly: err == nil && len(nodes.Items) == 0}, err
+}
+
 // afterCall adapts the error of a write that follows a call to EKS. Outside an undo it drops the error's type,
 // because a conflict would tell the executor that the step has nothing to undo.
 func afterCall(env *step.Env, err error) error {
-	if !env.Undoing {
+	if err != nil && !env.Undoing {
 		return errors.New(err.Error())
 	}
 	return err

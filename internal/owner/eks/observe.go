@@ -2,6 +2,7 @@ package eks
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -33,6 +34,14 @@ func (a Access) observe(ctx context.Context, config *rest.Config, c addon.Cluste
 		return err
 	}
 	c.AWS.AuthenticationMode, c.AWS.Addons = client.Cluster.AuthenticationMode, map[string]snapshot.EKSAddon{}
+	c.AWS.AutoMode = client.Cluster.AutoMode
+	if c.AWS.AuthenticationMode == "API_AND_CONFIG_MAP" && slices.ContainsFunc(wanted, func(a addon.Addon) bool { return a.MapsIdentities }) {
+		if c.AWS.AccessEntries, err = client.AccessEntries(ctx); errors.Is(err, eksapi.ErrDenied) {
+			c.AWS.AccessEntriesUnknown = err
+		} else if err != nil {
+			return err
+		}
+	}
 	for _, each := range wanted.Workloads() {
 		if c.AWS.Addons[each.Name], err = describe(ctx, client, each.Name, each.Lifecycle(spec)); err != nil {
 			return err
@@ -55,6 +64,9 @@ func describe(ctx context.Context, client *eksapi.Client, name string, want v1al
 		offered, err := client.Versions(ctx, name)
 		if err != nil {
 			return known, err
+		}
+		for _, version := range offered {
+			known.Offered = append(known.Offered, version.Name)
 		}
 		known.Target, known.TargetFault = target(offered, want.Version, present)
 	}

@@ -23,6 +23,7 @@ func (Owner) Amend(c *planner.Change) (err error) {
 	m := &amender{Change: c}
 	switch c.Action {
 	case planner.Configuring:
+		m.adviseOnAutoMode()
 		return m.record(m.configure)
 	case planner.Reverting:
 		return m.record(m.revert)

@@ -1,13 +1,16 @@
 package eks
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 
+	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/addon/workload"
 	"github.com/kubetend/kubetend/internal/kube/object"
 	"github.com/kubetend/kubetend/internal/owner/eks/eksapi"
 	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/planner"
 	"github.com/kubetend/kubetend/internal/setting"
 	"github.com/kubetend/kubetend/internal/text/wording"
 )
@@ -15,23 +18,70 @@ import (
 // valueOf returns the name of the EKS configuration value that corresponds to a setting, or "". Whether that value
 // exists depends on the add-on's schema.
 func (m *amender) valueOf(name string) string {
+	onEKS := m.Addon.Workload.EKS
 	field, isWorkload := strings.CutPrefix(name, workload.Prefix)
 	switch {
 	case name == workload.Replicas:
 		return valuesPrefix + "replicaCount"
+	case name == workload.DisruptionBudget && m.ownBudget() != nil:
+		return valuesPrefix + "podDisruptionBudget"
+	case isWorkload && strings.HasPrefix(field, "resources") && onEKS.SharesResources:
+		return ""
 	case isWorkload && strings.HasPrefix(field, "tolerations"):
 		return valuesPrefix + "tolerations"
 	case isWorkload && strings.HasPrefix(field, "affinity"):
 		return valuesPrefix + "affinity"
 	case isWorkload && slices.Contains([]string{"podLabels", "podAnnotations", "nodeSelector", "resources", "topologySpreadConstraints"}, pathOf(field)[0]):
 		return valuesPrefix + field
-	case isWorkload || name == versionName:
+	case isWorkload || name == versionName || onEKS.ValueOf == nil || m.unmanaged(name):
 		return ""
 	}
-	if own := m.Addon.Workload.EKS.ValueOf; own != nil && own(name) != "" {
-		return valuesPrefix + own(name)
+	if own := onEKS.ValueOf(name); own != "" {
+		return valuesPrefix + own
 	}
 	return ""
+}
+
+// unmanaged reports whether a setting lies in objects that EKS does not write.
+func (m *amender) unmanaged(name string) bool {
+	optional := m.Addon.Workload.EKS.Optional
+	if optional == nil || !strings.HasPrefix(name, optional.Settings) {
+		return false
+	}
+	on, _ := eksapi.Value(m.known().Managed.Values, optional.Switch) // the values were read before
+	return string(on) != "true"
+}
+
+// ownBudget returns the add-on's disruption budget if that is one which EKS has made.
+func (m *amender) ownBudget() object.Object {
+	for _, part := range workload.PartsOf(m.Cluster, m.Addon).Others {
+		if object.RefOf(part).Kind == "PodDisruptionBudget" && slices.ContainsFunc(part.GetManagedFields(), isEKS) {
+			return part
+		}
+	}
+	return nil
+}
+
+// guardBudget refuses to switch EKS's budget to the other kind of limit behind EKS's back. EKS would apply its own limit
+// beside it, and the API server rejects a budget with both, whatever the way to resolve conflicts.
+func (m *amender) guardBudget(outcome setting.Outcome) {
+	hold, held := setting.Find(m.Intent.Holds, workload.DisruptionBudget)
+	_, hooked := setting.Find(outcome.Holds, m.valueOf(hold.Name))
+	var want, original v1alpha1.DisruptionBudget
+	if !held || hooked || m.ownBudget() == nil || json.Unmarshal(hold.Applied, &want) != nil || json.Unmarshal(hold.Original.Value, &original) != nil {
+		return
+	}
+	if want.MinAvailable != nil && original.MinAvailable == nil && setting.Changed(m.Intent.Changes)[hold.Name] && m.Action == planner.Configuring {
+		m.Stage.Refuse("this version of the add-on has no value for its budget, and minAvailable would fail all its later updates; declare maxUnavailable, or a newer version first")
+	}
+}
+
+// writesDirectly reports whether the stage changes a setting in an object that EKS's values do not carry.
+func (m *amender) writesDirectly(ref object.Ref) bool {
+	return slices.ContainsFunc(m.Stage.Settings, func(s plan.Setting) bool {
+		name := strings.TrimPrefix(s.Path, m.Addon.Field+".")
+		return s.Changes && s.Route == plan.Direct && (ref.Kind != "ConfigMap" || !workload.Is(name))
+	})
 }
 
 // declare returns the configuration values that carry the held settings, as far as the schema accepts them.
@@ -91,7 +141,6 @@ func (m *amender) direct(name string) bool {
 // reroute gives the hook route to the settings that go through EKS, and notes how long the others last.
 func (m *amender) reroute(outcome setting.Outcome) {
 	var direct []string
-	unmanaged := m.Addon.Workload.EKS.Unmanaged
 	for i := range m.Stage.Settings {
 		s := &m.Stage.Settings[i]
 		name := strings.TrimPrefix(s.Path, m.Addon.Field+".")
@@ -102,7 +151,7 @@ func (m *amender) reroute(outcome setting.Outcome) {
 		case s.Route != plan.Direct:
 		case hooked || changed && !held:
 			s.Route = plan.Hook
-		case held && (unmanaged == "" || !strings.HasPrefix(name, unmanaged)):
+		case held && !m.unmanaged(name):
 			direct = append(direct, strings.TrimPrefix(name, "config."))
 		}
 	}

@@ -16,7 +16,6 @@ import (
 	"github.com/kubetend/kubetend/internal/kube/object"
 	"github.com/kubetend/kubetend/internal/owner/eks/eksapi"
 	"github.com/kubetend/kubetend/internal/plan"
-	"github.com/kubetend/kubetend/internal/plan/risk"
 	"github.com/kubetend/kubetend/internal/planner"
 	"github.com/kubetend/kubetend/internal/setting"
 	"github.com/kubetend/kubetend/internal/step"
@@ -143,7 +142,7 @@ func (m *amender) open() (*record, error) {
 // addUpdates adds the steps that make EKS store the version and values in stored.
 func (m *amender) addUpdates(stored *record, outcome setting.Outcome) error {
 	m.reroute(outcome)
-	update, version := &UpdateAddon{Addon: m.Addon.Name}, setting.Change{}
+	update, version := &UpdateAddon{Addon: m.Addon.Name, UndoneLast: true}, setting.Change{}
 	var names []string
 	for _, change := range outcome.Changes {
 		if change.Name == versionName {
@@ -154,7 +153,7 @@ func (m *amender) addUpdates(stored *record, outcome setting.Outcome) error {
 		names = append(names, strings.TrimPrefix(change.Name, valuesPrefix))
 	}
 	if len(names) > 0 {
-		m.Stage.Note("UpdateAddon with PRESERVE changes %s in configurationValues", wording.Some(names))
+		m.Stage.Note("last, UpdateAddon with PRESERVE changes %s in configurationValues", wording.Some(names))
 		if err := m.addUpdate(update); err != nil {
 			return err
 		}
@@ -168,6 +167,10 @@ func (m *amender) addUpdates(stored *record, outcome setting.Outcome) error {
 	if m.Stage.HasSteps() {
 		refuseBusy(m.Cluster, m.Stage)
 	}
+	if err := m.returnFields(); err != nil {
+		return err
+	}
+	m.guardBudget(outcome)
 	autoScaling, _ := eksapi.Value(stored.values, object.Path{"autoScaling", "enabled"}) // the values were read before
 	if _, scaled := setting.Find(m.Intent.Holds, workload.Replicas); scaled && string(autoScaling) == "true" {
 		m.Stage.Refuse("the add-on's own autoScaling would undo the number of replicas; turn that off in its configurationValues, or declare neither replicas nor autoscale")
@@ -184,37 +187,34 @@ func (m *amender) addUpdates(stored *record, outcome setting.Outcome) error {
 	return nil
 }
 
-// addUpdate puts the update of EKS in the Commit phase: after the canary or rehearsal, and before the writes that
-// reach every pod. Those writes then change only what EKS has not already changed.
+// addUpdate tells EKS of values that the stage has already written, rolled out and proven. EKS then finds healthy pods
+// and nothing to change, and a change that fails never reaches it.
 func (m *amender) addUpdate(update *UpdateAddon) error {
-	stage := m.Stage
-	// EKS may restart pods at the DaemonSet's own pace, but a mode change must go one node at a time. In that case
-	// EKS is updated last.
-	last := stage.HasNeed(risk.ModeChange)
-	for _, change := range step.EffectsOf(stage.Commit...).Changes {
-		if len(change.Edits) > 0 && (change.Object.Kind == "ConfigMap" || change.Object == m.root() && !last) {
+	for _, change := range m.Stage.Effects().NetEdits() {
+		if len(change.Edits) > 0 {
 			update.Fields = append(update.Fields, &step.Write{Object: change.Object, Edits: change.Edits})
 		}
 	}
-	switch {
-	case last:
-		stage.HandOver.Add(update)
-	case len(update.Fields) == 0:
-		stage.Commit = slices.Concat(step.List{update}, stage.Commit)
-	default:
-		// The second update does nothing going forward. An undo runs the steps in reverse, and thanks to this one it
-		// also updates EKS before the objects.
-		stage.Commit = slices.Concat(step.List{update}, stage.Commit, step.List{update})
-	}
-	if !last && len(step.EffectsOf(stage.Roll...).Rolls) > 0 {
-		return nil
-	}
 	// EKS may replace pods on any update, so they are proven afterwards.
 	roll, err := m.proof()
+	update.Reprove = m.lastProofOfUndo()
+	m.Stage.HandOver.Add(update)
 	if roll != nil {
-		stage.HandOver.Add(roll)
+		roll.OldRules = nil // the change of mode is over by now
+		m.Stage.HandOver.Add(roll)
 	}
 	return err
+}
+
+// lastProofOfUndo returns the rollout with which an undo of the stage proves the earlier pods, or nil.
+func (m *amender) lastProofOfUndo() *step.Roll {
+	rolls := step.EffectsOf(m.Stage.Steps().Undo()...).Rolls
+	if len(rolls) == 0 {
+		return nil
+	}
+	roll := *rolls[len(rolls)-1]
+	roll.OldRules = nil
+	return &roll
 }
 
 // proof is a rollout that proves the pods as the stage leaves them, or nil where none runs.

@@ -60,7 +60,18 @@ func (a *CreateAddon) create(ctx context.Context, env *step.Env, c Connection) e
 		resolve = eksapi.Overwrite
 	}
 	failure := c.call(env, "CreateAddon", want.Name, func() error {
-		return c.API.Create(ctx, eksapi.Addon{Name: want.Name, Version: want.Version, Values: want.Values, RoleARN: want.RoleARN, Namespace: want.Namespace, Tags: want.Tags}, resolve)
+		wait, err := patienceFor(ctx, env)
+		if err != nil {
+			return err
+		}
+		// Objects that EKS is going to overwrite can only be put back after it has finished.
+		wait.Briefly = wait.Briefly && len(a.Keep) == 0
+		err = c.API.Create(ctx, eksapi.Addon{Name: want.Name, Version: want.Version, Values: want.Values, RoleARN: want.RoleARN, Namespace: want.Namespace, Tags: want.Tags}, resolve, wait)
+		if errors.Is(err, eksapi.ErrTimeout) && wait.Briefly {
+			env.Unproven(err.Error() + ", as the cluster has no nodes")
+			return nil // the next step fails unless EKS has made the workload
+		}
+		return err
 	})
 	// If nothing was written, as when someone else has already created the add-on, there is nothing to put back.
 	// After any other failure, EKS may have overwritten some objects.

@@ -13,11 +13,13 @@ import (
 func TestUndos(t *testing.T) {
 	const addon, kept = `"addon":{"name":"coredns","version":"v1"}`, `"keep":[{"apiVersion":"v1","kind":"ConfigMap"}]`
 	for stored, want := range map[string]string{
-		`{"createAddon":{` + addon + `,"spare":["Service a"]}}`:                                                   `{"releaseAddon":{` + addon + `,"spare":["Service a"]}},{"clear":{"addon":"coredns","spare":["Service a"]}}`,
-		`{"createAddon":{` + addon + `,` + kept + `}}`:                                                            `{"releaseAddon":{` + addon + `,` + kept + `}}`,
-		`{"releaseAddon":{` + addon + `,` + kept + `}}`:                                                           `{"createAddon":{` + addon + `,` + kept + `}}`,
-		`{"await":{"addon":"coredns","timeout":"2m0s"}}`:                                                          ``,
-		`{"updateAddon":{"addon":"coredns","edits":[{"path":["a"],"to":1}],"fromVersion":"v1","toVersion":"v2"}}`: `{"updateAddon":{"addon":"coredns","edits":[{"path":["a"],"from":1}],"fromVersion":"v2","toVersion":"v1"}}`,
+		`{"createAddon":{` + addon + `,"spare":["Service a"]}}`: `{"releaseAddon":{` + addon + `,"spare":["Service a"]}},{"clear":{"addon":"coredns","spare":["Service a"]}}`,
+		`{"createAddon":{` + addon + `,` + kept + `}}`:          `{"releaseAddon":{` + addon + `,` + kept + `}}`,
+		`{"releaseAddon":{` + addon + `,` + kept + `}}`:         `{"createAddon":{` + addon + `,` + kept + `}}`,
+		`{"updateAddon":{"addon":"a","undoneLast":true,"edits":[{"path":["a"],"to":1}]}},{"releaseAddon":{` + addon + `}},{"returnOnUndo":[]}`: `{"createAddon":{` + addon + `}},{"returnFields":[]},{"updateAddon":{"addon":"a","edits":[{"path":["a"],"from":1}]}}`,
+		`{"awaitUpdate":{"addon":"coredns"}},{"returnFields":[]}`:                                                                              ``,
+		`{"await":{"addon":"coredns","timeout":"2m0s"}}`:                                                                                       ``,
+		`{"updateAddon":{"addon":"coredns","edits":[{"path":["a"],"to":1}],"fromVersion":"v1","toVersion":"v2"}}`:                              `{"updateAddon":{"addon":"coredns","edits":[{"path":["a"],"from":1}],"fromVersion":"v2","toVersion":"v1"}}`,
 	} {
 		var steps step.List
 		testenv.Check(t, json.Unmarshal([]byte("["+stored+"]"), &steps))

@@ -32,7 +32,7 @@ func pathOf(name string) object.Path {
 	switch first {
 	case "podLabels", "podAnnotations", "nodeSelector", "env":
 		depth = 2
-	case "resources":
+	case "resources", "eniConfig":
 		depth = 3
 	}
 	return strings.SplitN(name, ".", depth)

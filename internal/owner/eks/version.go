@@ -1,12 +1,15 @@
 package eks
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/version"
 
@@ -17,6 +20,7 @@ import (
 	"github.com/kubetend/kubetend/internal/kube/object"
 	"github.com/kubetend/kubetend/internal/owner/eks/eksapi"
 	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/planner"
 	"github.com/kubetend/kubetend/internal/planner/schedule"
 	"github.com/kubetend/kubetend/internal/setting"
 	"github.com/kubetend/kubetend/internal/step"
@@ -31,11 +35,12 @@ func target(offered []eksapi.Version, want, present string) (string, error) {
 		}
 		return eksapi.Pick(offered, want)
 	}
-	at := slices.IndexFunc(offered, func(v eksapi.Version) bool { return v.Name == present })
-	if at >= 0 && at <= slices.IndexFunc(offered, func(v eksapi.Version) bool { return v.Default }) {
+	// EKS installs builds that it does not list, so the present one is compared by its numbers.
+	usual, err := eksapi.Pick(offered, "")
+	if err == nil && eksapi.Compare(present, usual) >= 0 {
 		return present, nil
 	}
-	return eksapi.Pick(offered, "")
+	return usual, err
 }
 
 // keepVersion handles a declared version that EKS has already recorded. It still checks the image, because someone
@@ -135,25 +140,83 @@ func (m *amender) changeVersion(change setting.Change) error {
 	if writer := imageWriter(workloadOf(m.Cluster, found.Roots[0]), found.Container); writer != "" {
 		m.Stage.Refuse("%s has set the image of %s, and PRESERVE would keep it off version %s; give it back with aws eks update-addon --resolve-conflicts OVERWRITE, then apply again", writer, found.Roots[0], to)
 	}
+	m.refuseLeap(from, to)
 	roll, err := m.proof()
 	if err != nil {
 		return err
 	}
 	update := &UpdateAddon{
-		Addon: m.Addon.Name, FromVersion: from, ToVersion: to,
+		Addon: m.Addon.Name, FromVersion: from, ToVersion: to, UndoneLast: true, Before: m.overwritable(),
 		Workload: found.Roots[0], Image: workload.Template{ContainerName: found.Container}.Path(workload.Prefix + "image"),
 	}
+	await := &AwaitUpdate{Addon: m.Addon.Name, FromVersion: from, ToVersion: to}
 	if roll == nil {
-		m.Stage.HandOver.Add(update)
+		m.Stage.HandOver.Add(update, await)
 		return nil
 	}
+	roll.OldRules = nil
 	pace := "at the rollout's usual pace"
 	if set := snapshot.Named(m.Cluster.DaemonSets, roll.Workload.Name); roll.Workload.Kind == "DaemonSet" && set.Spec.UpdateStrategy.Type != appsv1.OnDeleteDaemonSetStrategyType {
 		roll.Follow, roll.AtOnce = true, workload.DaemonSet{Set: set, Count: len(podsOf(m.Cluster, found))}.OwnPace()
 		pace = fmt.Sprintf("%d at once", roll.AtOnce)
 	}
-	m.Stage.HandOver.Add((*step.Checkpoint)(roll), update, roll)
+	m.Stage.HandOver.Add((*step.Checkpoint)(roll))
+	update.Reprove = m.lastProofOfUndo()
+	// The second proof is of whatever EKS has written by the end of its update.
+	m.Stage.HandOver.Add(update, roll, await, roll)
 	schedule.CountRestarts(m.Stage, len(podsOf(m.Cluster, found)), false)
 	m.Stage.Warnings = append(m.Stage.Warnings, "EKS replaces the pods for a new version itself, "+pace+", with no canary or rehearsal; they are proven as they come")
 	return nil
+}
+
+// overwritable returns the pod template and the mounted files, which a new version may overwrite.
+func (m *amender) overwritable() (writes []*step.Write) {
+	add := func(live *unstructured.Unstructured, paths ...object.Path) {
+		write := &step.Write{Object: object.RefOf(live)}
+		final := cmp.Or(object.Find(m.final, write.Object), live)
+		for _, path := range paths {
+			write.Edits = append(write.Edits, object.Edit{Path: path, From: object.Get(live, path), To: object.Get(final, path)})
+		}
+		writes = append(writes, write)
+	}
+	for _, part := range workload.PartsOf(m.Cluster, m.Addon).Others {
+		if configMap, ok := part.(*corev1.ConfigMap); ok {
+			var files []object.Path
+			for _, key := range slices.Sorted(maps.Keys(configMap.Data)) {
+				files = append(files, object.Path{"data", key})
+			}
+			add(object.From(configMap), files...)
+		}
+	}
+	add(workloadOf(m.Cluster, m.root()), object.Path{"spec", "template"})
+	return writes
+}
+
+// refuseLeap refuses a version that is more than one minor away, for an add-on that AWS updates only minor by minor.
+func (m *amender) refuseLeap(from, to string) {
+	old, oldErr := version.ParseGeneric(from)
+	next, nextErr := version.ParseGeneric(to)
+	if !m.Addon.Workload.EKS.OneMinorAtATime || m.Action == planner.Reverting || oldErr != nil || nextErr != nil {
+		return
+	}
+	leap := int(next.Minor()) - int(old.Minor())
+	if leap >= -1 && leap <= 1 {
+		return
+	}
+	// The next step is the offered version that is nearest to the present one, on the way to the wanted one.
+	var between []string
+	for _, name := range m.known().Offered {
+		if each, err := version.ParseGeneric(name); err == nil && each.Minor() > min(old.Minor(), next.Minor()) && each.Minor() < max(old.Minor(), next.Minor()) {
+			between = append(between, name)
+		}
+	}
+	if len(between) == 0 {
+		return // EKS offers no way but this one
+	}
+	distance := func(name string) int {
+		minors := int(version.MustParseGeneric(name).Minor()) - int(old.Minor())
+		return max(minors, -minors)
+	}
+	nearest := slices.MinFunc(between, func(a, b string) int { return distance(a) - distance(b) })
+	m.Stage.Refuse("AWS updates %s one minor version at a time, and %s is further from %s; first apply --set %s.version=%s", m.Addon.Name, to, from, m.Addon.Field, nearest)
 }

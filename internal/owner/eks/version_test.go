@@ -15,6 +15,7 @@ func TestAVersionMovesOnlyWhenTheDeclarationAsks(t *testing.T) {
 		{v1alpha1.FollowCluster, "v1.34.5-eksbuild.1", "v1.34.5-eksbuild.1"},
 		{v1alpha1.FollowCluster, "v1.34.1-eksbuild.1", "v1.34.3-eksbuild.1"},
 		{v1alpha1.FollowCluster, "v1.33.0-eksbuild.1", "v1.34.3-eksbuild.1"},
+		{v1alpha1.FollowCluster, "v1.34.6-eksbuild.3", "v1.34.6-eksbuild.3"}, // installed, and not listed
 		{"", "", "v1.34.3-eksbuild.1"},
 	} {
 		if got, err := target(offered, tt.declared, tt.present); got != tt.want {

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -47,14 +48,17 @@ func (h Program) run(ctx context.Context, input []byte, args ...string) ([]byte,
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = append(os.Environ(), h.Env...), bytes.NewReader(input), &stdout, &stderr
 	switch err := cmd.Run(); {
 	case errors.Is(err, exec.ErrNotFound):
-		return nil, errors.New("adopt needs helm, version 3.2 or later, on PATH")
+		return nil, errors.New("adopt needs helm, version 3.11 or later, on PATH")
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case err != nil:
 		return nil, fmt.Errorf("helm %s: %s", args[0], redact.Text(strings.TrimPrefix(strings.TrimSpace(stderr.String()), "Error: ")))
 	}
-	return stdout.Bytes(), nil
+	return pullReport.ReplaceAll(stdout.Bytes(), nil), nil
 }
+
+// pullReport is what Helm 4.2.1 to 4.2.4 print before their output for a chart from a registry.
+var pullReport = regexp.MustCompile(`\A((Pulled|Digest): \S+\r?\n)+`)
 
 func (h Program) describe(ctx context.Context) (info chartInfo, err error) {
 	if strings.HasPrefix(h.Chart, "-") {
@@ -104,8 +108,9 @@ func capabilities(ctx context.Context, client *kube.Client) ([]string, error) {
 	return flags, nil
 }
 
-// install passes no flag that would make Helm uninstall on failure.
+// install passes no flag that would make Helm uninstall on failure. It skips the chart's crds folder, because Helm 4
+// applies that over existing CRDs and fails on the fields of their present manager.
 func (h Program) install(ctx context.Context, release plan.Release, values []byte) error {
-	_, err := h.run(ctx, values, "install", release.Name, h.Chart, "--namespace", release.Namespace, "--values", "-", "--no-hooks")
+	_, err := h.run(ctx, values, "install", release.Name, h.Chart, "--namespace", release.Namespace, "--values", "-", "--no-hooks", "--skip-crds")
 	return err
 }

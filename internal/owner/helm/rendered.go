@@ -30,25 +30,36 @@ const (
 // immutables are the fields that a chart most often gets wrong, and the API server never changes.
 var immutables = []object.Path{{"spec", "selector"}, {"spec", "clusterIP"}, {"roleRef"}}
 
-// objectsOf reads what helm template printed, as Helm will label it.
-func objectsOf(client *kube.Client, manifest []byte, release plan.Release) ([]*unstructured.Unstructured, error) {
+// parse reads what helm template printed.
+func parse(manifest []byte) (objects []*unstructured.Unstructured, _ error) {
 	documents, err := yamlfile.Read("the rendered chart", bytes.NewReader(manifest), renderLimit)
 	if err != nil {
 		return nil, err
 	}
-	var objects []*unstructured.Unstructured
 	for _, document := range documents {
 		obj := &unstructured.Unstructured{}
 		if err := obj.UnmarshalJSON(document.JSON); err != nil {
 			return nil, fmt.Errorf("%s is no Kubernetes object", document.Where())
 		}
+		objects = append(objects, obj)
+	}
+	return objects, nil
+}
+
+// objectsOf returns the rendered objects as Helm will label them.
+func objectsOf(client *kube.Client, manifest []byte, release plan.Release) ([]*unstructured.Unstructured, error) {
+	objects, err := parse(manifest)
+	if err != nil {
+		return nil, err
+	}
+	for i, obj := range objects {
 		if obj.GetKind() == "Secret" {
 			return nil, fmt.Errorf("the chart renders Secret %s, and kubetend stores none in its journal; create it yourself and have the chart refer to it", obj.GetName())
 		}
 		if err := setScope(client, obj, release.Namespace); err != nil {
 			return nil, err
 		}
-		objects = append(objects, claimed(obj, release))
+		objects[i] = claimed(obj, release)
 	}
 	bundle.Sort(objects)
 	return objects, nil

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubetend/kubetend/internal/kube/object"
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/step"
 )
@@ -85,6 +87,9 @@ func (i *Install) install(ctx context.Context, env *step.Env, c Connection) erro
 	if digestOf(manifest) != planned.Rendered {
 		return errors.New("the chart no longer renders what was planned and proven; run adopt again")
 	}
+	if err := createMissingCRDs(ctx, env, helm, release, []byte(planned.Values), flags); err != nil {
+		return err
+	}
 	var checked []*unstructured.Unstructured
 	for _, ref := range c.Adoption.Fields.Objects {
 		live, err := env.Fetch(ctx, ref)
@@ -101,4 +106,29 @@ func (i *Install) install(ctx context.Context, env *step.Env, c Connection) erro
 		failure = errors.Join(failure, restoreOverwritten(context.WithoutCancel(ctx), env, before))
 	}
 	return failure
+}
+
+// createMissingCRDs does with the chart's crds folder what Helm 3 does: it creates those that the cluster lacks, and
+// never changes or deletes one.
+func createMissingCRDs(ctx context.Context, env *step.Env, helm Program, release plan.Release, values []byte, flags []string) error {
+	manifest, err := helm.render(ctx, release, values, append(flags, "--include-crds"))
+	if err != nil {
+		return err
+	}
+	objects, err := parse(manifest)
+	if err != nil {
+		return err
+	}
+	for _, obj := range objects {
+		if obj.GetKind() != "CustomResourceDefinition" {
+			continue
+		}
+		if _, err = env.Fetch(ctx, object.RefOf(obj)); apierrors.IsNotFound(err) {
+			err = (&step.Create{Object: obj}).Run(ctx, env)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

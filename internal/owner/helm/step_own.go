@@ -1,9 +1,7 @@
 package helm
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -77,25 +75,17 @@ func owns(stored, merged []metav1.ManagedFieldsEntry) bool {
 
 // mergeManagers merges all managedFields entries into one, except those for the status subresource.
 func mergeManagers(entries []metav1.ManagedFieldsEntry, ref object.Ref, own *OwnFields) ([]metav1.ManagedFieldsEntry, error) {
-	var kept []metav1.ManagedFieldsEntry
-	all := fieldpath.NewSet()
-	for _, entry := range entries {
-		if entry.Subresource == "status" || entry.FieldsV1 == nil {
-			kept = append(kept, entry)
-			continue
-		}
-		fields := fieldpath.NewSet()
-		if err := fields.FromJSON(bytes.NewReader(object.JSON(entry.FieldsV1))); err != nil {
-			return nil, err
-		}
-		all = all.Union(fields)
+	merges := func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Subresource != "status" && entry.FieldsV1 != nil
+	}
+	all, err := object.FieldsOf(entries, merges)
+	if err != nil {
+		return nil, err
 	}
 	if own.KeepReplicas {
 		all = all.Difference(fieldpath.NewSet(fieldpath.MakePathOrDie("spec", "replicas")))
 	}
-	encoded, err := all.ToJSON()
-	merged := metav1.ManagedFieldsEntry{
-		Manager: own.To.Name, Operation: own.To.Operation, APIVersion: ref.APIVersion, Time: new(metav1.Now()), FieldsType: "FieldsV1", FieldsV1: &metav1.FieldsV1{},
-	}
-	return append(kept, merged), errors.Join(err, merged.FieldsV1.UnmarshalJSON(encoded))
+	return append(slices.DeleteFunc(slices.Clone(entries), merges), metav1.ManagedFieldsEntry{
+		Manager: own.To.Name, Operation: own.To.Operation, APIVersion: ref.APIVersion, Time: new(metav1.Now()), FieldsType: "FieldsV1", FieldsV1: object.FieldsV1(all),
+	}), nil
 }

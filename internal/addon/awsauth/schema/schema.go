@@ -1,9 +1,10 @@
-// Package schema judges declared aws-auth entries as the authenticator would read them.
+// Package schema judges aws-auth entries, declared or stored, as aws-iam-authenticator's source reads them.
 package schema
 
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -11,13 +12,75 @@ import (
 	"github.com/kubetend/kubetend/internal/setting"
 )
 
-// RunTogether appears in a group's name when wrong indentation makes YAML join two list items into one string.
-const RunTogether = " - "
+// runTogether appears in a group's name when wrong indentation makes YAML join two list items into one string.
+const runTogether = " - "
 
 var (
-	iamARN    = regexp.MustCompile(`^arn:aws[a-z-]*:iam::\d{12}:(root|(role|user)/([!-~]+/)?[\w+=,.@-]+)$`)
-	accountID = regexp.MustCompile(`^\d{12}$`)
+	// callerARN matches what the authenticator can look up: an account's root, a role, a user or a federated user. It
+	// compares without regard to case.
+	callerARN = regexp.MustCompile(`(?i)^arn:aws(?:-cn|-us-gov|-iso|-iso-[bef]|-eusc)?:` +
+		`(?:iam::\d{12}:(?:root|(role|user)/(?:[!-~]+/)?[\w+=,.@-]+)|sts::\d{12}:federated-user/[\w+=,.@-]+)$`)
+	accountID   = regexp.MustCompile(`^\d{12}$`)
+	placeholder = regexp.MustCompile(`\{\{.*?\}\}`)
 )
+
+// Fault is something in an entry that the authenticator does not read as its author meant.
+type Fault struct {
+	// ID is that of the finding.
+	ID           string
+	Message, Fix string
+}
+
+func (f Fault) String() string { return f.Message + "; " + f.Fix }
+
+// The IDs of faults.
+const (
+	MatchesNobody     = "aws-auth-matches-nobody"
+	RolePath          = "aws-auth-role-path"
+	GroupsRunTogether = "aws-auth-groups-run-together"
+	Misread           = "aws-auth-misread"
+)
+
+// Faults judges a role's or a user's entry as it is stored.
+func Faults(identity v1alpha1.Identity) (faults []Fault) {
+	arn, match := identity.ARN, callerARN.FindStringSubmatch(Canonical(identity.ARN))
+	switch {
+	case match == nil:
+		faults = append(faults, Fault{MatchesNobody, fmt.Sprintf("%q is no IAM ARN, so it matches nobody", arn), "write one such as arn:aws:iam::111122223333:role/ops, with no wildcard"})
+	case Canonical(arn) != arn:
+		faults = append(faults, Fault{RolePath, "the entry for " + arn + " matches nobody, since roles are looked up without path or session", "list it as " + Canonical(arn)})
+	}
+	if identity.Username == "" && len(identity.Groups) == 0 {
+		faults = append(faults, Fault{Misread, arn + " maps to nobody", "give a username, groups or both"})
+	}
+	for _, group := range identity.Groups {
+		if strings.Contains(group, runTogether) {
+			faults = append(faults, Fault{GroupsRunTogether, fmt.Sprintf("%s has the one group %q", arn, group), "indent its groups alike"})
+		} else if group == "" || group != strings.TrimSpace(group) || strings.ContainsFunc(group, unicode.IsControl) {
+			faults = append(faults, Fault{Misread, fmt.Sprintf("%q, of %s, is no group", group, arn), "check the list's quotes and indentation"})
+		}
+	}
+	for _, name := range append([]string{identity.Username}, identity.Groups...) {
+		for _, found := range placeholder.FindAllString(name, -1) {
+			if !slices.Contains(placeholders, found) {
+				faults = append(faults, Fault{Misread, "the authenticator leaves " + found + " as it is, in the entry for " + arn, "it fills in only " + strings.Join(placeholders, ", ")})
+			} else if found == placeholders[0] && match != nil && !strings.EqualFold(match[1], "role") {
+				faults = append(faults, Fault{Misread, "the authenticator refuses " + arn + ", since only an instance's role has a " + found, "remove that placeholder"})
+			}
+		}
+	}
+	return faults
+}
+
+var placeholders = []string{"{{EC2PrivateDNSName}}", "{{AccountID}}", "{{SessionName}}", "{{SessionNameRaw}}", "{{AccessKeyID}}"}
+
+// AccountFaults judges an entry of mapAccounts.
+func AccountFaults(account string) []Fault {
+	if accountID.MatchString(account) {
+		return nil
+	}
+	return []Fault{{MatchesNobody, fmt.Sprintf("%q is no AWS account, so it matches nobody", account), "give its 12 digits, in quotes"}}
+}
 
 // Canonical spells an ARN as the authenticator does before it looks it up:
 // a session counts as its role, and a role loses its path.
@@ -28,8 +91,8 @@ func Canonical(arn string) string {
 	}
 	resource := strings.Split(parts[5], "/")
 	switch {
-	case resource[0] == "role" && len(resource) > 1:
-		parts[5] = "role/" + resource[len(resource)-1]
+	case strings.EqualFold(resource[0], "role") && len(resource) > 1:
+		parts[5] = resource[0] + "/" + resource[len(resource)-1]
 	case resource[0] == "assumed-role" && len(resource) > 2:
 		parts[2], parts[5] = "iam", "role/"+resource[len(resource)-2]
 	}
@@ -59,33 +122,31 @@ func Check(want *v1alpha1.AWSAuth) (errs []error) {
 		judge("user", i, user.ARN, faultOf("user", user))
 	}
 	for i, account := range want.Accounts {
-		fault := ""
-		if !accountID.MatchString(account) {
-			fault = fmt.Sprintf("%q is no AWS account; give its 12 digits, in quotes", account)
-		}
-		judge("account", i, account, fault)
+		judge("account", i, account, first(AccountFaults(account)))
 	}
 	return errs
 }
 
+// faultOf judges a declared entry. kubetend writes a role without its path, so that is no fault here.
 func faultOf(kind string, identity v1alpha1.Identity) string {
-	match := iamARN.FindStringSubmatch(identity.ARN)
-	switch {
-	case match == nil && strings.Contains(identity.ARN, ":assumed-role/"):
-		return fmt.Sprintf("%s is a session, which no entry matches; list %s under roles", identity.ARN, Canonical(identity.ARN))
+	arn := identity.ARN
+	identity.ARN = Canonical(arn)
+	match := callerARN.FindStringSubmatch(identity.ARN)
+	switch isRole := match != nil && strings.EqualFold(match[1], "role"); {
 	case match == nil:
-		return fmt.Sprintf("%q is no IAM ARN; write one such as arn:aws:iam::111122223333:%s/ops", identity.ARN, kind)
-	case kind == "role" && match[2] != "role":
-		return identity.ARN + " is no role; list it under users"
-	case kind == "user" && match[2] == "role":
-		return identity.ARN + " is a role; list it under roles"
-	case identity.Username == "" && len(identity.Groups) == 0:
-		return identity.ARN + " maps to nobody; give a username, groups or both"
+	case strings.Contains(arn, ":assumed-role/"):
+		return fmt.Sprintf("%s is a session, which no entry matches; list %s under roles", arn, identity.ARN)
+	case kind == "role" && !isRole:
+		return arn + " is no role; list it under users"
+	case kind == "user" && isRole:
+		return arn + " is a role; list it under roles"
 	}
-	for _, group := range identity.Groups {
-		if group == "" || group != strings.TrimSpace(group) || strings.Contains(group, RunTogether) || strings.ContainsFunc(group, unicode.IsControl) {
-			return fmt.Sprintf("%q is no group; check the list's indentation", group)
-		}
+	return first(Faults(identity))
+}
+
+func first(faults []Fault) string {
+	if len(faults) == 0 {
+		return ""
 	}
-	return ""
+	return faults[0].String()
 }

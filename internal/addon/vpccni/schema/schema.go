@@ -1,4 +1,4 @@
-// Package schema knows the VPC CNI's variables, and judges a declaration as far as that takes no cluster.
+// Package schema knows what the VPC CNI's source makes of its variables, whether they are declared or stored.
 package schema
 
 import (
@@ -6,62 +6,34 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/setting"
 )
 
-// The variables that custom networking depends on.
-const (
-	CustomNetworking = "AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG"
-	ConfigLabel      = "ENI_CONFIG_LABEL_DEF"
-	ConfigAnnotation = "ENI_CONFIG_ANNOTATION_DEF"
-	IPv6             = "ENABLE_IPv6"
-)
-
-const earlyDemux = "DISABLE_TCP_EARLY_DEMUX"
-
 var (
-	booleans = []string{
-		"ANNOTATE_POD_IP", "AWS_MANAGE_ENIS_NON_SCHEDULABLE", "AWS_VPC_CNI_NODE_PORT_SUPPORT", CustomNetworking, "AWS_VPC_K8S_CNI_EXTERNALSNAT",
-		"DISABLE_INTROSPECTION", "DISABLE_LEAKED_ENI_CLEANUP", "DISABLE_METRICS", "DISABLE_NETWORK_RESOURCE_PROVISIONING", "DISABLE_POD_V6",
-		earlyDemux, "ENABLE_BANDWIDTH_PLUGIN", "ENABLE_IPv4", IPv6, "ENABLE_POD_ENI", "ENABLE_PREFIX_DELEGATION",
-		"ENABLE_SUBNET_DISCOVERY", "ENABLE_V4_EGRESS", "ENABLE_V6_EGRESS",
-	}
-	counts = []string{"AWS_VPC_ENI_MTU", "IP_COOLDOWN_PERIOD", "MINIMUM_IP_TARGET", "POD_MTU", "WARM_ENI_TARGET", "WARM_IP_TARGET", "WARM_PREFIX_TARGET"}
-
 	subnetID = regexp.MustCompile(`^subnet-[0-9a-f]+$`)
 	groupID  = regexp.MustCompile(`^sg-[0-9a-f]+$`)
 )
 
-// Typed lists the variables whose values can be checked.
-func Typed() []string { return slices.Concat(booleans, counts) }
-
-// InitOnly reports whether the init container alone reads a variable.
-func InitOnly(variable string) bool { return variable == earlyDemux }
-
-// InitToo reports whether both the init container and ipamd read a variable.
-func InitToo(variable string) bool { return variable == IPv6 || variable == "ENABLE_V6_EGRESS" }
-
-// Malformed says why the CNI would ignore a value and use its default, or returns "".
-func Malformed(variable, value string) string {
-	if _, err := strconv.ParseBool(value); err != nil && slices.Contains(booleans, variable) {
-		return fmt.Sprintf(`%s takes "true" or "false", not %q`, variable, value)
+// Declared returns the variables that a declaration sets, with those that its custom networking implies.
+func Declared(want *v1alpha1.VPCCNI) map[string]string {
+	env := map[string]string{}
+	if want.CustomNetworking != nil {
+		env[CustomNetworking], env[ConfigLabel] = "true", corev1.LabelTopologyZone
 	}
-	if _, err := strconv.ParseUint(value, 10, 31); err != nil && slices.Contains(counts, variable) {
-		return fmt.Sprintf("%s takes a whole number from 0, not %q", variable, value)
-	}
-	return ""
+	maps.Copy(env, want.Env)
+	return env
 }
 
-// Check returns a *setting.Invalid for each fault.
-func Check(want *v1alpha1.VPCCNI) (errs []error) {
+// Check returns a *setting.Invalid for each fault that a declaration has on any cluster. The warnings are about faults
+// that it has on top of AWS's stock variables, and that it may be meant to have.
+func Check(want *v1alpha1.VPCCNI) (warnings []string, errs []error) {
 	if want == nil {
-		return nil
+		return nil, nil
 	}
 	fault := func(name, message string) {
 		errs = append(errs, &setting.Invalid{Path: "vpcCNI." + name, Message: message})
@@ -72,14 +44,26 @@ func Check(want *v1alpha1.VPCCNI) (errs []error) {
 			fault("env."+CustomNetworking, "contradicts customNetworking; keep one")
 		}
 	}
-	for _, variable := range slices.Sorted(maps.Keys(want.Env)) {
-		if i := slices.IndexFunc(Typed(), func(known string) bool { return known != variable && strings.EqualFold(known, variable) }); i >= 0 {
-			fault("env."+variable, fmt.Sprintf("the CNI would ignore %s; write %s", variable, Typed()[i]))
-		} else if why := Malformed(variable, want.Env[variable]); why != "" {
-			fault("env."+variable, why)
+	env := Env{Values: Declared(want), Unseen: func(string) bool { return true }}
+	certain := env.Faults()
+	for _, f := range certain {
+		if f.Effect != Starves {
+			fault("env."+f.Variables[0], f.String())
 		}
 	}
-	return errs
+	for _, f := range OnStock(want).Faults() {
+		if f.Effect == Starves || !slices.ContainsFunc(certain, func(other Fault) bool { return other.Message == f.Message }) {
+			warnings = append(warnings, f.String())
+		}
+	}
+	return warnings, errs
+}
+
+// OnStock returns the variables of a new cluster with a declaration on top. Its address family is not known.
+func OnStock(want *v1alpha1.VPCCNI) Env {
+	values := map[string]string{warmPrefixes: "1"}
+	maps.Copy(values, Declared(want))
+	return Env{Values: values, Unseen: func(name string) bool { return name == IPv4 || name == IPv6 || name == prefixDelegation }}
 }
 
 func checkSubnets(custom *v1alpha1.CustomNetworking, fault func(name, message string)) {

@@ -73,31 +73,38 @@ func (a *Addon) Busy() bool {
 	return a != nil && (a.Status == types.AddonStatusCreating || a.Status == types.AddonStatusUpdating || a.Status == types.AddonStatusDeleting)
 }
 
+func (a *Addon) failed() bool { return strings.HasSuffix(string(a.Status), "_FAILED") }
+
 func (a *Addon) failure() error {
 	return fmt.Errorf("%w: add-on %s is %s (%s); see aws eks describe-addon", ErrFailed, a.Name, a.Status, cmp.Or(strings.Join(a.Issues, "; "), "no reason given"))
 }
 
-// poll calls check until it reports done or fails. It returns false if the timeout expired first.
-func (c *Client) poll(ctx context.Context, check func() (done bool, err error)) (bool, error) {
-	for deadline := time.Now().Add(c.options.Timeout); ; {
-		if done, err := check(); done || err != nil || time.Now().After(deadline) {
+// poll calls check until it reports done or fails. It returns false once the client has waited for the add-on's present
+// operation for as long as patience, counting its earlier calls too.
+func (c *Client) poll(ctx context.Context, name string, patience time.Duration, check func() (done bool, err error)) (bool, error) {
+	for {
+		start := time.Now()
+		if done, err := check(); done || err != nil || c.waited[name] >= patience {
 			return done, err
 		}
 		if err := kube.Sleep(ctx, c.options.Poll); err != nil {
 			return false, err
 		}
+		c.waited[name] += time.Since(start)
 	}
 }
 
 // whenIdle waits until no operation on the add-on is in progress, and calls act with the add-on, or with nil if there
-// is none. It tries again if another operation started first.
-func (c *Client) whenIdle(ctx context.Context, name string, act func(*Addon) error) error {
-	done, err := c.poll(ctx, func() (bool, error) {
+// is none. It tries again if another operation started first. It stops early, without act, for an operation in progress
+// that underWay accepts.
+func (c *Client) whenIdle(ctx context.Context, name string, underWay func(*Addon) bool, act func(*Addon) error) error {
+	done, err := c.poll(ctx, name, c.options.Timeout, func() (bool, error) {
 		addon, err := c.Addon(ctx, name)
 		if err != nil || addon.Busy() {
-			return false, err
+			return err == nil && underWay(addon), err
 		}
 		if err := act(addon); !hasCode(err, inUse) {
+			c.waited[name] = 0
 			return true, err
 		}
 		return false, nil
@@ -108,14 +115,41 @@ func (c *Client) whenIdle(ctx context.Context, name string, act func(*Addon) err
 	return err
 }
 
-// settled waits for the end of an operation that this client began.
-func (c *Client) settled(ctx context.Context, name string) (addon *Addon, err error) {
-	done, err := c.poll(ctx, func() (bool, error) {
-		addon, err = c.Addon(ctx, name)
-		return err == nil && !addon.Busy(), err
+// Wait says how long to wait for an operation.
+type Wait struct {
+	// Briefly shortens the wait to a fifteenth of the timeout.
+	Briefly bool
+	// Until, if set, ends the wait early and without an error.
+	Until func() (bool, error)
+}
+
+// settled waits for the end of an operation, and returns the add-on. That is still busy if wait.Until ended the wait.
+// ended, if set, is asked first, and reports whether the operation has ended.
+func (c *Client) settled(ctx context.Context, name string, wait Wait, ended func() (bool, error)) (addon *Addon, err error) {
+	patience := c.options.Timeout
+	if wait.Briefly {
+		patience /= 15
+	}
+	done, err := c.poll(ctx, name, patience, func() (over bool, err error) {
+		if over = ended == nil; !over {
+			if over, err = ended(); err != nil {
+				return false, err
+			}
+		}
+		if addon, err = c.Addon(ctx, name); err != nil || over && !addon.Busy() {
+			return true, err
+		}
+		// DescribeAddon may lag behind the request that began the operation.
+		if addon != nil && !addon.Busy() {
+			addon.Status = types.AddonStatusUpdating
+		}
+		if wait.Until == nil {
+			return false, nil
+		}
+		return wait.Until()
 	})
 	if !done && err == nil {
-		return nil, fmt.Errorf("%w: %s is still %s after %s; run again to go on waiting", ErrTimeout, name, addon.Status, c.options.Timeout)
+		return nil, fmt.Errorf("%w: the operation on %s is still in progress after %s", ErrTimeout, name, patience)
 	}
 	return addon, err
 }

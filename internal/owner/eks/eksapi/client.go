@@ -3,6 +3,7 @@ package eksapi
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/url"
@@ -10,30 +11,17 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
-	"github.com/aws/aws-sdk-go-v2/aws/retry"
-	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
-	"github.com/aws/aws-sdk-go-v2/config"
-	"github.com/aws/aws-sdk-go-v2/credentials/ec2rolecreds"
-	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	api "github.com/aws/aws-sdk-go-v2/service/eks"
-	"github.com/aws/aws-sdk-go-v2/service/sts"
-	"github.com/aws/smithy-go/logging"
-)
-
-const (
-	attempts       = 8
-	requestTimeout = 30 * time.Second
-	// Outside EC2, requests for instance metadata hang instead of failing, so they need a short timeout.
-	metadataTimeout = 2 * time.Second
 )
 
 // Options set a client's pace.
 type Options struct {
 	// Poll is the interval for polling an operation, and the longest backoff between retries. It defaults to 3s.
 	Poll time.Duration
-	// Timeout is how long one wait for EKS may take. It defaults to 15m.
+	// Timeout is how long the client waits for one operation of EKS, in all. It defaults to 15m.
 	Timeout time.Duration
+	// Login keeps credentials from one client to the next. It may be nil.
+	Login *Login
 }
 
 // Cluster is what EKS says of a cluster.
@@ -44,15 +32,22 @@ type Cluster struct {
 	// AuthenticationMode is CONFIG_MAP, API_AND_CONFIG_MAP or API.
 	AuthenticationMode string
 	AutoMode           bool
+	// CA is the certificate authority of Endpoint, in PEM.
+	CA []byte
 }
 
 // Client acts on one cluster. Only Connect creates one, after checking the endpoint, so that nothing is written to
 // another cluster with the same name.
 type Client struct {
-	Cluster Cluster
-	options Options
-	api     *api.Client
-	sent    int
+	Cluster  Cluster
+	options  Options
+	settings aws.Config
+	api      *api.Client
+	sent     int
+	// updates has, by add-on, the ID of the update that this client began and has not seen end.
+	updates map[string]string
+	// waited has, by add-on, how long the client has waited for the present operation.
+	waited map[string]time.Duration
 }
 
 // Sent counts the requests so far that may have changed something.
@@ -70,16 +65,27 @@ func (c *Client) wrote(operation string, err error) error {
 
 // Connect finds credentials, and confirms that target is the cluster whose API server is at server.
 func Connect(ctx context.Context, target Target, server string, options Options) (*Client, error) {
-	c := &Client{options: Options{Poll: cmp.Or(options.Poll, 3*time.Second), Timeout: cmp.Or(options.Timeout, 15*time.Minute)}}
-	settings, err := c.configure(ctx, target)
+	c, err := describe(ctx, target, options)
 	if err != nil {
 		return nil, err
 	}
-	c.api = api.NewFromConfig(settings)
+	if theirs, ours := address(c.Cluster.Endpoint), address(server); theirs == "" || theirs != ours {
+		return nil, fmt.Errorf("%w: cluster %s in %s is at %q, and the kubeconfig points at %q; %s", ErrWrongCluster, target.Cluster, c.settings.Region, theirs, ours, checkTarget)
+	}
+	return c, nil
+}
+
+func describe(ctx context.Context, target Target, options Options) (_ *Client, err error) {
+	options.Poll, options.Timeout = cmp.Or(options.Poll, 3*time.Second), cmp.Or(options.Timeout, 15*time.Minute)
+	c := &Client{options: options, updates: map[string]string{}, waited: map[string]time.Duration{}}
+	if c.settings, err = cmp.Or(options.Login, &Login{}).settingsFor(ctx, target, options.Poll); err != nil {
+		return nil, err
+	}
+	c.api = api.NewFromConfig(c.settings)
 	out, err := c.api.DescribeCluster(ctx, &api.DescribeClusterInput{Name: &target.Cluster})
 	switch {
 	case hasCode(err, notFound):
-		return nil, fmt.Errorf("%w: this AWS account has no cluster %s in %s; %s", ErrWrongCluster, target.Cluster, settings.Region, checkTarget)
+		return nil, fmt.Errorf("%w: this AWS account has no cluster %s in %s; %s", ErrWrongCluster, target.Cluster, c.settings.Region, checkTarget)
 	case err != nil:
 		return nil, explain("DescribeCluster", err)
 	case out.Cluster == nil:
@@ -90,10 +96,24 @@ func Connect(ctx context.Context, target Target, server string, options Options)
 		c.Cluster.AuthenticationMode = string(access.AuthenticationMode)
 	}
 	c.Cluster.AutoMode = out.Cluster.ComputeConfig != nil && aws.ToBool(out.Cluster.ComputeConfig.Enabled)
-	if theirs, ours := address(c.Cluster.Endpoint), address(server); theirs == "" || theirs != ours {
-		return nil, fmt.Errorf("%w: cluster %s in %s is at %q, and the kubeconfig points at %q; %s", ErrWrongCluster, target.Cluster, settings.Region, theirs, ours, checkTarget)
+	if authority := out.Cluster.CertificateAuthority; authority != nil {
+		if c.Cluster.CA, err = base64.StdEncoding.DecodeString(aws.ToString(authority.Data)); err != nil {
+			return nil, fmt.Errorf("read the certificate authority in the answer to DescribeCluster: %w", err)
+		}
 	}
 	return c, nil
+}
+
+// AccessEntries lists the ARNs that have an access entry.
+func (c *Client) AccessEntries(ctx context.Context) (arns []string, _ error) {
+	for pages := api.NewListAccessEntriesPaginator(c.api, &api.ListAccessEntriesInput{ClusterName: &c.Cluster.Name}); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, explain("ListAccessEntries", err)
+		}
+		arns = append(arns, page.AccessEntries...)
+	}
+	return arns, nil
 }
 
 const checkTarget = "check --eks-cluster, --aws-region and --aws-profile"
@@ -108,50 +128,4 @@ func address(server string) string {
 		return ""
 	}
 	return strings.TrimSuffix(strings.ToLower(parsed.Host), ":443")
-}
-
-func (c *Client) configure(ctx context.Context, target Target) (aws.Config, error) {
-	settings, err := config.LoadDefaultConfig(ctx,
-		config.WithRegion(target.Region), config.WithSharedConfigProfile(target.Profile), config.WithLogger(logging.Nop{}),
-		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(requestTimeout)),
-		config.WithRetryer(func() aws.Retryer {
-			return retry.NewStandard(func(o *retry.StandardOptions) {
-				o.MaxAttempts, o.MaxBackoff, o.RateLimiter = attempts, c.options.Poll, ratelimit.None
-				o.Backoff = retry.NewExponentialJitterBackoff(c.options.Poll)
-			})
-		}))
-	if err == nil {
-		err = findCredentials(ctx, settings.Credentials)
-	}
-	switch {
-	case ctx.Err() != nil:
-		return settings, ctx.Err()
-	case err != nil:
-		return settings, fmt.Errorf("%w: %w; log in to AWS, or set AWS_PROFILE", ErrNoCredentials, err)
-	case settings.Region == "":
-		return settings, errors.New("the kubeconfig does not say which AWS region the cluster is in; pass --aws-region")
-	case target.RoleARN == "":
-		return settings, nil
-	}
-	settings.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(settings), target.RoleARN,
-		func(o *stscreds.AssumeRoleOptions) { o.RoleSessionName = "kubetend" }))
-	if _, err := settings.Credentials.Retrieve(ctx); err != nil {
-		return settings, fmt.Errorf("assume %s: %w", target.RoleARN, explain("AssumeRole", err))
-	}
-	return settings, nil
-}
-
-func findCredentials(ctx context.Context, provider aws.CredentialsProvider) error {
-	// Instance metadata is where the SDK looks when nothing else is configured.
-	lastResort := aws.IsCredentialsProvider(provider, (*ec2rolecreds.Provider)(nil))
-	if lastResort {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, metadataTimeout)
-		defer cancel()
-	}
-	_, err := provider.Retrieve(ctx)
-	if err != nil && lastResort {
-		return errors.New("none in the environment, the shared files or instance metadata")
-	}
-	return err
 }

@@ -45,6 +45,14 @@ func connect(t *testing.T, timeout time.Duration) *eksapi.Client {
 	return client
 }
 
+func update(t *testing.T, client *eksapi.Client, change eksapi.Change) error {
+	if err := client.Begin(t.Context(), change, eksapi.Wait{}); err != nil {
+		return err
+	}
+	_, err := client.Finish(t.Context(), change, eksapi.Wait{})
+	return err
+}
+
 func is(t *testing.T, err, want error) {
 	t.Helper()
 	if !errors.Is(err, want) {
@@ -54,13 +62,13 @@ func is(t *testing.T, err, want error) {
 
 func TestUpdateKeepsTheRestAndRunsTwice(t *testing.T) {
 	s, client := standIn(t), connect(t, 0)
-	is(t, client.Update(t.Context(), toIPVS), nil)
-	is(t, client.Update(t.Context(), toIPVS), nil)
+	is(t, update(t, client, toIPVS), nil)
+	is(t, update(t, client, toIPVS), nil)
 	got, _ := s.Addon(proxy)
 	if !strings.Contains(got.Values, "scheduler: lc") || got.Version != "v1.34.1-eksbuild.1" || got.RoleARN != role || len(got.PodIdentities) != 1 || len(s.Calls("UpdateAddon")) != 1 {
 		t.Fatalf("%+v after %v", got, s.Calls("UpdateAddon"))
 	}
-	is(t, client.Update(t.Context(), toIPVS.Inverse()), nil)
+	is(t, update(t, client, eksapi.Change{Addon: proxy, Edits: object.Reversed(toIPVS.Edits)}), nil)
 	if got, _ := s.Addon(proxy); got.Values != stored {
 		t.Fatalf("left %q", got.Values)
 	}
@@ -92,7 +100,7 @@ func TestUpdateFaults(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := standIn(t)
 			c.arrange(s)
-			err := connect(t, c.timeout).Update(t.Context(), toIPVS)
+			err := update(t, connect(t, c.timeout), toIPVS)
 			is(t, err, c.want)
 			if err != nil {
 				t.Log(err)
@@ -100,7 +108,7 @@ func TestUpdateFaults(t *testing.T) {
 					t.Errorf("the error lacks %q", c.says)
 				}
 				s.Stall(false)
-				is(t, connect(t, 0).Update(t.Context(), toIPVS), nil)
+				is(t, update(t, connect(t, 0), toIPVS), nil)
 			}
 			if got, _ := s.Addon(proxy); got.Status != "ACTIVE" || !strings.Contains(got.Values, "lc") || !strings.Contains(got.Values, c.values) {
 				t.Errorf("ended as %+v", got)
@@ -111,10 +119,10 @@ func TestUpdateFaults(t *testing.T) {
 
 func TestUpdateRefusesBeforeWriting(t *testing.T) {
 	s, client := standIn(t), connect(t, 0)
-	is(t, client.Update(t.Context(), eksapi.Change{Addon: proxy, Edits: []object.Edit{{Path: object.Path{"mode"}, To: object.JSON("fast")}}}), eksapi.ErrInvalid)
-	is(t, client.Update(t.Context(), eksapi.Change{Addon: proxy, Edits: []object.Edit{{Path: object.Path{"podLabels", "team"}, To: object.JSON("x")}}}), eksapi.ErrChanged)
-	is(t, client.Update(t.Context(), eksapi.Change{Addon: proxy, FromVersion: version, ToVersion: "v1.34.3-eksbuild.9"}), eksapi.ErrChanged)
-	is(t, client.Update(t.Context(), eksapi.Change{Addon: "coredns"}), eksapi.ErrChanged)
+	is(t, update(t, client, eksapi.Change{Addon: proxy, Edits: []object.Edit{{Path: object.Path{"mode"}, To: object.JSON("fast")}}}), eksapi.ErrInvalid)
+	is(t, update(t, client, eksapi.Change{Addon: proxy, Edits: []object.Edit{{Path: object.Path{"podLabels", "team"}, To: object.JSON("x")}}}), eksapi.ErrChanged)
+	is(t, update(t, client, eksapi.Change{Addon: proxy, FromVersion: version, ToVersion: "v1.34.3-eksbuild.9"}), eksapi.ErrChanged)
+	is(t, update(t, client, eksapi.Change{Addon: "coredns"}), eksapi.ErrChanged)
 	if calls := s.Calls("UpdateAddon"); len(calls) > 0 {
 		t.Fatal(calls)
 	}
@@ -128,7 +136,7 @@ func TestConnect(t *testing.T) {
 	}
 	is(t, try(target, "https://other.cluster.invalid"), eksapi.ErrWrongCluster)
 	is(t, try(eksapi.Target{Cluster: "other"}, endpoint), eksapi.ErrWrongCluster)
-	assuming := eksapi.Target{Cluster: target.Cluster, RoleARN: role}
+	assuming := eksapi.Target{Cluster: target.Cluster, Identity: eksapi.Identity{RoleARN: role}}
 	is(t, try(assuming, endpoint), nil)
 	if calls := s.Calls("DescribeCluster"); calls[2].AccessKey != fakeeks.AssumedKey {
 		t.Errorf("the role did not sign: %v", calls)
@@ -137,7 +145,7 @@ func TestConnect(t *testing.T) {
 	is(t, try(assuming, endpoint), eksapi.ErrDenied)
 
 	calls := len(s.Calls(""))
-	is(t, try(eksapi.Target{Cluster: target.Cluster, Profile: "missing"}, endpoint), eksapi.ErrNoCredentials)
+	is(t, try(eksapi.Target{Cluster: target.Cluster, Identity: eksapi.Identity{Profile: "missing"}}, endpoint), eksapi.ErrNoCredentials)
 	t.Setenv("AWS_ACCESS_KEY_ID", "")
 	is(t, try(target, endpoint), eksapi.ErrNoCredentials)
 	if len(s.Calls("")) != calls {
@@ -159,12 +167,12 @@ func TestReleaseAndCreateRunTwice(t *testing.T) {
 	}
 	s.Fail("CreateAddon", fakeeks.LostAnswer, 1)
 	for range 2 {
-		is(t, client.Create(t.Context(), *was, eksapi.None), nil)
+		is(t, client.Create(t.Context(), *was, eksapi.None, eksapi.Wait{}), nil)
 	}
 	if got, _ := s.Addon(proxy); got.Values != stored || got.Version != was.Version || got.RoleARN != role {
 		t.Fatalf("came back as %+v", got)
 	}
-	is(t, client.Create(t.Context(), eksapi.Addon{Name: proxy, Version: version}, eksapi.None), eksapi.ErrChanged)
+	is(t, client.Create(t.Context(), eksapi.Addon{Name: proxy, Version: version}, eksapi.None, eksapi.Wait{}), eksapi.ErrChanged)
 }
 
 func TestVersionsComeFromAllPages(t *testing.T) {
@@ -184,9 +192,9 @@ func TestLocate(t *testing.T) {
 		entry, host, args string
 		override, want    eksapi.Target
 	}{
-		{entry: "arn:aws-cn:eks:cn-north-1:111122223333:cluster/a", args: "--region cn-north-1 eks get-token --cluster-name a --role r", want: eksapi.Target{Cluster: "a", Region: "cn-north-1", RoleARN: "r"}},
+		{entry: "arn:aws-cn:eks:cn-north-1:111122223333:cluster/a", args: "--region cn-north-1 eks get-token --cluster-name a --role r", want: eksapi.Target{Cluster: "a", Region: "cn-north-1", Identity: eksapi.Identity{RoleARN: "r"}}},
 		{entry: "b.us-east-2.eksctl.io", args: "token -i b", want: eksapi.Target{Cluster: "b", Region: "us-east-2"}},
-		{entry: "x", host: "https://AB.gr7.us-gov-west-1.eks.amazonaws.com", args: "token --cluster-id=c -r r", want: eksapi.Target{Cluster: "c", Region: "us-gov-west-1", RoleARN: "r"}},
+		{entry: "x", host: "https://AB.gr7.us-gov-west-1.eks.amazonaws.com", args: "token --cluster-id=c -r r", want: eksapi.Target{Cluster: "c", Region: "us-gov-west-1", Identity: eksapi.Identity{RoleARN: "r"}}},
 		{entry: "x", args: "eks get-token --cluster-name=d --region=eu-west-1", override: eksapi.Target{Cluster: "e"}, want: eksapi.Target{Cluster: "e", Region: "eu-west-1"}},
 		{entry: "x", args: "eks get-token --cluster-id outpost"},
 	} {

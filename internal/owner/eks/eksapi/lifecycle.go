@@ -12,8 +12,9 @@ import (
 
 // Create makes an add-on managed, and installs its missing objects. It succeeds if the add-on already exists with
 // this version and these values. It also accepts the status DEGRADED, which CoreDNS has until the cluster has nodes.
-func (c *Client) Create(ctx context.Context, want Addon, resolve Resolve) error {
-	err := c.whenIdle(ctx, want.Name, func(existing *Addon) error {
+func (c *Client) Create(ctx context.Context, want Addon, resolve Resolve, wait Wait) error {
+	creating := func(existing *Addon) bool { return existing.Status == types.AddonStatusCreating }
+	err := c.whenIdle(ctx, want.Name, creating, func(existing *Addon) error {
 		if existing != nil {
 			return nil
 		}
@@ -35,14 +36,14 @@ func (c *Client) Create(ctx context.Context, want Addon, resolve Resolve) error 
 	if err != nil {
 		return err
 	}
-	switch addon, err := c.settled(ctx, want.Name); {
+	switch addon, err := c.settled(ctx, want.Name, wait, nil); {
 	case err != nil:
 		return err
 	case addon == nil:
 		return fmt.Errorf("%w: %s was deleted as soon as it was made; plan again", ErrChanged, want.Name)
 	case addon.Version != want.Version || addon.RoleARN != want.RoleARN || !sameValues(addon.Values, want.Values):
 		return fmt.Errorf("%w: %s is managed already, with another version, role or configuration; plan again", ErrChanged, want.Name)
-	case addon.Status != types.AddonStatusActive && addon.Status != types.AddonStatusDegraded:
+	case addon.failed():
 		return addon.failure()
 	}
 	return nil
@@ -51,7 +52,8 @@ func (c *Client) Create(ctx context.Context, want Addon, resolve Resolve) error 
 // Delete ends EKS's management of an add-on and leaves its objects running. It always sets preserve, because deleting
 // the objects would take down DNS or the pod network.
 func (c *Client) Delete(ctx context.Context, name string) error {
-	err := c.whenIdle(ctx, name, func(addon *Addon) error {
+	deleting := func(addon *Addon) bool { return addon.Status == types.AddonStatusDeleting }
+	err := c.whenIdle(ctx, name, deleting, func(addon *Addon) error {
 		if addon == nil {
 			return nil
 		}
@@ -64,7 +66,7 @@ func (c *Client) Delete(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	addon, err := c.settled(ctx, name)
+	addon, err := c.settled(ctx, name, Wait{}, nil)
 	if err == nil && addon != nil {
 		return addon.failure()
 	}

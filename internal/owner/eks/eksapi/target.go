@@ -4,6 +4,7 @@ package eksapi
 import (
 	"cmp"
 	"errors"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,9 +15,20 @@ import (
 
 // Target says which cluster to ask AWS about, and as whom.
 type Target struct {
-	Cluster, Region  string
-	Profile, RoleARN string
+	Cluster, Region string
+	Identity
 }
+
+// Identity says where credentials come from. What is empty is left to the SDK.
+type Identity struct {
+	Profile, RoleARN            string
+	ConfigFile, CredentialsFile string
+	// Vault is the program aws-vault, where that holds the credentials of VaultProfile.
+	Vault, VaultProfile string
+}
+
+// NoRole as a RoleARN of an override keeps the kubeconfig's role from being assumed.
+const NoRole = "none"
 
 var (
 	clusterARN  = regexp.MustCompile(`^arn:[\w-]+:eks:([\w-]+):\d+:cluster/([\w-]+)$`)
@@ -42,9 +54,14 @@ func Locate(entry string, config *rest.Config, override Target) (Target, error) 
 	target := Target{
 		Cluster: cmp.Or(override.Cluster, named.Cluster, plugin.Cluster),
 		// The plugin's region is only where it signs its token.
-		Region:  cmp.Or(override.Region, named.Region, plugin.Region),
-		Profile: cmp.Or(override.Profile, plugin.Profile),
-		RoleARN: cmp.Or(override.RoleARN, plugin.RoleARN),
+		Region:   cmp.Or(override.Region, named.Region, plugin.Region),
+		Identity: plugin.Identity,
+	}
+	if override.Profile != "" {
+		target.Profile, target.Vault = override.Profile, ""
+	}
+	if target.RoleARN = cmp.Or(override.RoleARN, plugin.RoleARN); target.RoleARN == NoRole {
+		target.RoleARN = ""
 	}
 	if target.Cluster == "" {
 		return target, ErrUnnamed
@@ -73,12 +90,30 @@ func fromPlugin(plugin *clientcmdapi.ExecConfig) Target {
 	target := Target{
 		Cluster: flag("--cluster-name"),
 		Region:  cmp.Or(flag("--region"), env["AWS_REGION"], env["AWS_DEFAULT_REGION"]),
-		Profile: cmp.Or(flag("--profile"), env["AWS_PROFILE"], env["AWS_DEFAULT_PROFILE"]),
-		RoleARN: flag("--role-arn", "--role", "-r"),
+		Identity: Identity{
+			Profile: cmp.Or(flag("--profile"), env["AWS_PROFILE"], env["AWS_DEFAULT_PROFILE"]), RoleARN: flag("--role-arn", "--role", "-r"),
+			ConfigFile: env["AWS_CONFIG_FILE"], CredentialsFile: env["AWS_SHARED_CREDENTIALS_FILE"],
+		},
+	}
+	if strings.TrimSuffix(filepath.Base(plugin.Command), ".exe") == "aws-vault" {
+		target.Vault, target.VaultProfile, target.Profile = plugin.Command, cmp.Or(vaultProfile(plugin.Args), target.Profile), ""
 	}
 	// For the AWS CLI, --cluster-id is an Outpost's ID and no name.
 	if slices.Contains(plugin.Args, "token") {
 		target.Cluster = flag("-i", "--cluster-id")
 	}
 	return target
+}
+
+// vaultProfile finds PROFILE in: exec [FLAGS] PROFILE [FLAGS] -- COMMAND.
+func vaultProfile(args []string) string {
+	takeValues := []string{"-d", "--duration", "--region", "-t", "--mfa-token", "--prompt", "--backend", "--keychain"}
+	for i := slices.Index(args, "exec") + 1; i < len(args) && args[i] != "--"; i++ {
+		if slices.Contains(takeValues, args[i]) {
+			i++
+		} else if !strings.HasPrefix(args[i], "-") {
+			return args[i]
+		}
+	}
+	return ""
 }

@@ -3,7 +3,9 @@ package eksapi
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -23,15 +25,8 @@ type Change struct {
 	ToVersion   string `json:"toVersion,omitempty"`
 	// Resolve defaults to Preserve.
 	Resolve Resolve `json:"resolve,omitempty"`
-}
-
-// Inverse returns the change that takes this one back.
-func (ch Change) Inverse() Change {
-	back := Change{Addon: ch.Addon, FromVersion: ch.ToVersion, ToVersion: ch.FromVersion, Resolve: ch.Resolve}
-	for _, edit := range ch.Edits {
-		back.Edits = append(back.Edits, object.Edit{Path: edit.Path, From: edit.To, To: edit.From})
-	}
-	return back
+	// Again is set where a command that crashed may have sent the change already.
+	Again bool `json:"-"`
 }
 
 // applied returns the add-on's version and values as they stand after the change.
@@ -46,29 +41,29 @@ func (ch Change) applied(addon *Addon) (version, values string, err error) {
 	return cmp.Or(ch.ToVersion, addon.Version), values, err
 }
 
-// Update applies a change, waits for it, and reads the result back. It sends nothing if the add-on is already as
-// wanted. The API has no optimistic concurrency, so a write by someone else between the read and the update goes
-// unnoticed.
-func (c *Client) Update(ctx context.Context, change Change) error {
-	var id string
-	err := c.whenIdle(ctx, change.Addon, func(addon *Addon) (err error) {
-		id, err = c.startUpdate(ctx, addon, change)
+// keptBy reports whether the add-on has the change's version and values.
+func (ch Change) keptBy(addon *Addon) bool {
+	version, values, err := ch.applied(addon)
+	return err == nil && version == addon.Version && values == addon.Values
+}
+
+// Begin sends a change once the add-on is idle, unless the add-on is already as wanted. wait is for an earlier update
+// of this client's. The API has no optimistic concurrency, so a write by someone else between the read and the update
+// goes unnoticed.
+func (c *Client) Begin(ctx context.Context, change Change, wait Wait) error {
+	// An update that this client has sent may not show yet, so the way back from it must wait for its end.
+	if c.updates[change.Addon] != "" {
+		if _, _, err := c.awaitUpdate(ctx, change.Addon, wait); errors.Is(err, ErrTimeout) {
+			return fmt.Errorf("%w; run again when aws eks describe-addon shows it settled", err)
+		}
+		delete(c.updates, change.Addon)
+	}
+	// While someone else's update is in progress, values that match may be about to be replaced.
+	underWay := func(addon *Addon) bool { return change.Again && change.keptBy(addon) }
+	return c.whenIdle(ctx, change.Addon, underWay, func(addon *Addon) (err error) {
+		c.updates[change.Addon], err = c.startUpdate(ctx, addon, change)
 		return err
 	})
-	if err != nil || id == "" {
-		return err
-	}
-	if err := c.awaitUpdate(ctx, change.Addon, id); err != nil {
-		return err
-	}
-	addon, err := c.settled(ctx, change.Addon)
-	if err != nil {
-		return err
-	}
-	if version, values, err := change.applied(addon); err != nil || version != addon.Version || values != addon.Values {
-		return fmt.Errorf("%w: %s did not keep what update %s wrote; see aws eks list-updates", ErrFailed, change.Addon, id)
-	}
-	return nil
 }
 
 // startUpdate returns the update's ID, or "" if none is needed.
@@ -76,7 +71,7 @@ func (c *Client) startUpdate(ctx context.Context, addon *Addon, change Change) (
 	version, values, err := change.applied(addon)
 	// A failed add-on is updated even if its stored values already match, because they may never have reached the
 	// cluster.
-	if err != nil || version == addon.Version && values == addon.Values && !strings.HasSuffix(string(addon.Status), "_FAILED") {
+	if err != nil || change.keptBy(addon) && !addon.failed() {
 		return "", err
 	}
 	if err := c.validate(ctx, addon.Name, version, values); err != nil {
@@ -96,8 +91,32 @@ func (c *Client) startUpdate(ctx context.Context, addon *Addon, change Change) (
 	return *out.Update.Id, nil
 }
 
-func (c *Client) awaitUpdate(ctx context.Context, name, id string) error {
-	done, err := c.poll(ctx, func() (bool, error) {
+// Finish waits for the update that Begin has sent, and reads the result back. EKS also marks an update as failed when it
+// has only waited too long for healthy pods, and then keeps the change. That is no error, and doubt says what EKS saw.
+func (c *Client) Finish(ctx context.Context, change Change, wait Wait) (doubt string, err error) {
+	addon, failure, err := c.awaitUpdate(ctx, change.Addon, wait)
+	switch {
+	case err != nil || addon.Busy():
+		return "", err
+	case failure != nil && (failure.Status != types.UpdateStatusFailed || !change.keptBy(addon) || addon.failed() || !onlyPods(failure)):
+		return "", fmt.Errorf("%w: update %s of %s: %s; mend that and run again", ErrFailed, aws.ToString(failure.Id), change.Addon, reasons(failure))
+	case !change.keptBy(addon):
+		return "", fmt.Errorf("%w: %s did not keep what its update wrote; see aws eks list-updates", ErrFailed, change.Addon)
+	case addon.failed():
+		return "", addon.failure()
+	case failure != nil:
+		return reasons(failure), nil
+	}
+	return "", nil
+}
+
+// awaitUpdate returns the add-on, and the update if that has ended without success.
+func (c *Client) awaitUpdate(ctx context.Context, name string, wait Wait) (addon *Addon, failure *types.Update, err error) {
+	addon, err = c.settled(ctx, name, wait, func() (bool, error) {
+		id := c.updates[name]
+		if id == "" {
+			return true, nil
+		}
 		out, err := c.api.DescribeUpdate(ctx, &api.DescribeUpdateInput{Name: &c.Cluster.Name, AddonName: &name, UpdateId: &id})
 		if err != nil {
 			return false, fmt.Errorf("update %s of %s has begun, but cannot be followed: %w", id, name, explain("DescribeUpdate", err))
@@ -105,17 +124,28 @@ func (c *Client) awaitUpdate(ctx context.Context, name, id string) error {
 		if out.Update == nil || out.Update.Status == types.UpdateStatusInProgress {
 			return false, nil
 		}
-		if out.Update.Status == types.UpdateStatusSuccessful {
-			return true, nil
+		if out.Update.Status != types.UpdateStatusSuccessful {
+			failure = out.Update
 		}
-		reasons := []string{"status " + string(out.Update.Status)}
-		for _, detail := range out.Update.Errors {
-			reasons = append(reasons, string(detail.ErrorCode)+": "+aws.ToString(detail.ErrorMessage))
-		}
-		return true, fmt.Errorf("%w: update %s of %s: %s; mend that and run again", ErrFailed, id, name, strings.Join(reasons, ", "))
+		return true, nil
 	})
-	if !done && err == nil {
-		return fmt.Errorf("%w: update %s of %s is still in progress after %s; run again to go on waiting", ErrTimeout, id, name, c.options.Timeout)
+	if err == nil && !addon.Busy() {
+		delete(c.updates, name)
 	}
-	return err
+	return addon, failure, err
+}
+
+// onlyPods reports whether an update names no other fault than too few healthy pods.
+func onlyPods(update *types.Update) bool {
+	return !slices.ContainsFunc(update.Errors, func(detail types.ErrorDetail) bool {
+		return detail.ErrorCode != types.ErrorCodeInsufficientNumberOfReplicas
+	})
+}
+
+func reasons(update *types.Update) string {
+	all := []string{"status " + string(update.Status)}
+	for _, detail := range update.Errors {
+		all = append(all, string(detail.ErrorCode)+": "+aws.ToString(detail.ErrorMessage))
+	}
+	return strings.Join(all, ", ")
 }

@@ -38,9 +38,12 @@ func (c *Client) Versions(ctx context.Context, name string) ([]Version, error) {
 			}
 		}
 	}
-	slices.SortFunc(versions, func(a, b Version) int { return slices.Compare(numbers(b.Name), numbers(a.Name)) })
+	slices.SortFunc(versions, func(a, b Version) int { return Compare(b.Name, a.Name) })
 	return versions, nil
 }
+
+// Compare orders two versions by their numbers, that of EKS's build included.
+func Compare(a, b string) int { return slices.Compare(numbers(a), numbers(b)) }
 
 var digits = regexp.MustCompile(`\d+`)
 
