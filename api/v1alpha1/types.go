@@ -145,10 +145,28 @@ type DisruptionBudget struct {
 
 // Monitoring declares how Prometheus finds the add-ons.
 type Monitoring struct {
-	// PrometheusOperator asks for a PodMonitor per add-on that has no monitor yet.
+	// Authenticated serves kube-proxy's metrics on each node's address, with TLS, to those who may get /metrics.
+	Authenticated bool `json:"authenticated,omitempty"`
+	// ProxyImage is the image of kube-rbac-proxy that does so. It defaults to quay.io/brancz/kube-rbac-proxy:v0.23.1.
+	ProxyImage string `json:"proxyImage,omitempty"`
+	// ProxyPort is where it listens. It defaults to kube-proxy's metrics port or, while that is open, to 18249.
+	// +kubebuilder:validation:Minimum=1024
+	// +kubebuilder:validation:Maximum=65535
+	ProxyPort int32 `json:"proxyPort,omitempty"`
+	// ProxyTLS gives it your certificate. By default each pod signs its own, which Prometheus cannot verify.
+	ProxyTLS *ProxyTLS `json:"proxyTLS,omitempty"`
+	// PrometheusOperator asks for a monitor per add-on that has none yet.
 	PrometheusOperator bool `json:"prometheusOperator,omitempty"`
 	// Labels go on the monitors, so that a Prometheus selects them.
 	Labels map[string]string `json:"labels,omitempty"`
+}
+
+// ProxyTLS is one certificate for the metrics of all nodes.
+type ProxyTLS struct {
+	// SecretName names a Secret in kube-system with the keys tls.crt, tls.key and ca.crt.
+	SecretName string `json:"secretName"`
+	// ServerName is a DNS name in the certificate, which Prometheus verifies in place of the node's address.
+	ServerName string `json:"serverName"`
 }
 
 // Rollout sets the pace of a change, and how it is checked.

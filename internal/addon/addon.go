@@ -5,10 +5,14 @@ package addon
 import (
 	"context"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/cluster/snapshot"
 	"github.com/kubetend/kubetend/internal/kube"
 	"github.com/kubetend/kubetend/internal/kube/object"
+	"github.com/kubetend/kubetend/internal/kube/probe"
+	"github.com/kubetend/kubetend/internal/step"
 	"github.com/kubetend/kubetend/internal/traffic"
 )
 
@@ -45,6 +49,11 @@ type Addon struct {
 	Leftover func(*snapshot.Snapshot) *Finding
 	// Workload is set for an add-on that runs as pods.
 	Workload *Workload
+	// Prove checks a pod against a proof, for an add-on that starts pods of kubetend's own and has no Workload.
+	Prove func(context.Context, *kube.Client, *corev1.Pod, step.Proof) (probe.Evidence, error)
+	// Follows reports whether the add-on must be planned with a declaration that omits it, because what is in force for
+	// it depends on another section.
+	Follows func(spec, inForce v1alpha1.Spec) bool
 	// MapsIdentities is set for an add-on whose entries EKS's access entries override.
 	MapsIdentities bool
 	// Derived is set for an add-on that has no section of its own: its settings follow from the section that Field

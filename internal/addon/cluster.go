@@ -27,6 +27,9 @@ type Cluster struct {
 	// Canary is the declared selector of the nodes that may go first.
 	Canary map[string]string
 
+	// NextMetricsAddress is kube-proxy's once the stages planned so far have run, or "" if it has no stage.
+	NextMetricsAddress string
+
 	// Fetched is the set of Extras that have been read. Proxies and Copies are filled in only as Extras.
 	Fetched map[Extra]bool
 	Proxies Proxies

@@ -89,3 +89,8 @@ func (l List) Complete(spec, earlier v1alpha1.Spec) v1alpha1.Spec {
 	}
 	return spec
 }
+
+// WithFollowers returns spec, with the declaration in force of each add-on that it omits and that follows it.
+func (l List) WithFollowers(spec, inForce v1alpha1.Spec) v1alpha1.Spec {
+	return l.Where(func(a Addon) bool { return a.Follows != nil && a.Follows(spec, inForce) }).Complete(spec, inForce)
+}

@@ -35,6 +35,8 @@ type Workload struct {
 	Pools func(Cluster) []Cluster
 	// Scrape says where its metrics will be once spec is applied, if it has pods.
 	Scrape func(cluster Cluster, spec v1alpha1.Spec) (ScrapeTarget, bool)
+	// NodeMetrics is set for the add-on that serves metrics on every node, with or without pods.
+	NodeMetrics func(Cluster) NodeMetrics
 
 	Traffic  Traffic
 	Removal  Removal

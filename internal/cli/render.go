@@ -85,6 +85,8 @@ func renderTargets() []renderTarget {
 			"For one outside it", "render prometheus --prometheus-kubeconfig /etc/prometheus/kubeconfig"},
 		flags: func(cmd *cobra.Command, o *render.Options) {
 			cmd.Flags().StringVar(&o.Kubeconfig, "prometheus-kubeconfig", "", "for a Prometheus outside the cluster: the kubeconfig `file` that it connects with, as a path on its own machine")
+			cmd.Flags().StringVar(&o.TokenFile, "prometheus-token-file", "", "for authenticated metrics: the `file` with Prometheus's token, if not its pod's own")
+			cmd.Flags().StringVar(&o.CAFile, "prometheus-ca-file", "", "with monitoring.proxyTLS: the `file` in which Prometheus has that Secret's ca.crt")
 		},
 	}}
 }

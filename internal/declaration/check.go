@@ -40,7 +40,7 @@ func checkSpec(spec v1alpha1.Spec) pathErrors {
 		}
 	}
 	if spec.Monitoring != nil {
-		ps.checkLabels(spec.Monitoring.Labels, "monitoring.labels")
+		ps.checkMonitoring(spec.Monitoring)
 	}
 	if spec.Rollout != nil {
 		ps.checkRollout(spec.Rollout)

@@ -44,14 +44,17 @@ type processes struct{ client *kube.Client }
 
 func (p processes) Prove(ctx context.Context, pod *corev1.Pod, proof step.Proof) (probe.Evidence, error) {
 	a, known := builtin.Addons().Get(proof.Addon)
-	if !known || a.Workload == nil {
-		return probe.Evidence{}, probe.Disprove("this kubetend does not know the add-on %s; upgrade kubetend", proof.Addon)
+	switch {
+	case known && a.Workload != nil:
+		return a.Workload.Prove(ctx, p.client, pod, proof)
+	case known && a.Prove != nil:
+		return a.Prove(ctx, p.client, pod, proof)
 	}
-	return a.Workload.Prove(ctx, p.client, pod, proof)
+	return probe.Evidence{}, probe.Disprove("this kubetend does not know the add-on %s; upgrade kubetend", proof.Addon)
 }
 
-func (p processes) Log(ctx context.Context, pod *corev1.Pod, options corev1.PodLogOptions) []string {
-	return probe.Log(ctx, p.client, pod, options)
+func (p processes) Log(ctx context.Context, pod *corev1.Pod, options corev1.PodLogOptions) ([]string, error) {
+	return probe.ReadLog(ctx, p.client, pod, options)
 }
 
 func (p processes) AwaitRules(ctx context.Context, lag time.Duration, everyNode bool) (behind []string) {

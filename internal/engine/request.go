@@ -33,7 +33,7 @@ func (r Request) resolve(history journal.History) (spec v1alpha1.Spec, ignored [
 	}
 	// Control only steers the controller, so it is not part of the declaration that the journal records.
 	spec.Control = v1alpha1.Control{}
-	return spec, ignored, err
+	return builtin.Addons().WithFollowers(spec, history.State().Declaration), ignored, err
 }
 
 func (r Request) propose(ctx context.Context, e *Engine, history journal.History) (*planner.Proposal, error) {

@@ -59,6 +59,8 @@ type Stage struct {
 	Closes []traffic.Closure `json:"-"`
 	// RulesLag is how long kube-proxy may put off a change of a Service once this stage has run, or 0 if that stays as it is.
 	RulesLag time.Duration `json:"-"`
+	// MetricsAddress is where kube-proxy serves its metrics once this stage has run, or "".
+	MetricsAddress string `json:"-"`
 	// KeepsConnections lists the nodes on which an open connection is watched while they change.
 	KeepsConnections []string `json:"-"`
 	// Schedule holds whole files, which may hold secrets, so it is never printed.
@@ -132,13 +134,14 @@ type Need struct {
 	Why  string    `json:"why"`
 }
 
-// Steps returns every stage's steps in order.
+// Steps returns every stage's steps in order, with those that vacate something ahead of all others.
 func (p *Plan) Steps() step.List {
-	var steps step.List
+	var first, rest step.List
 	for _, stage := range p.Stages {
-		steps = append(steps, stage.Steps()...)
+		first.Add(stage.Vacate...)
+		rest.Add(stage.Steps()[len(stage.Vacate):]...)
 	}
-	return steps
+	return append(first, rest...)
 }
 
 // UnmetNative lists the settings that only their owner can make, and that do not run yet.

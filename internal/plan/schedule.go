@@ -9,6 +9,8 @@ import (
 // Schedule is a stage's steps, by phase. The phases run in the order of these fields, and any may be empty.
 // An add-on and its owners each add to the phase that they mean, so nobody needs to know the others' steps.
 type Schedule struct {
+	// Vacate frees what an earlier add-on may need, such as a port of the nodes. It runs before every other stage.
+	Vacate step.List
 	// Detach stops an owner from putting back what the later phases change.
 	Detach step.List
 	// Prepare writes what no running pod notices, such as a right that the new pods need.
@@ -37,7 +39,7 @@ type Schedule struct {
 
 // Steps returns the steps of all phases in order.
 func (s *Schedule) Steps() step.List {
-	return slices.Concat(s.Detach, s.Prepare, s.Rehearse, s.Checkpoint, s.Canary, s.Commit, s.Roll, s.Finish, s.Cleanup, s.HandOver, s.Final)
+	return slices.Concat(s.Vacate, s.Detach, s.Prepare, s.Rehearse, s.Checkpoint, s.Canary, s.Commit, s.Roll, s.Finish, s.Cleanup, s.HandOver, s.Final)
 }
 
 // HasSteps reports whether any phase has a step.

@@ -112,7 +112,7 @@ func (p *planner) planChecksOf(stage *plan.Stage, probe traffic.Probe) {
 		checks.Cached = p.cacheState()
 		checks.Questions = a.Workload.Traffic.Questions(cluster, *stage, r.After.Holds[a.Name], r.Changes[a.Name])
 		checks.Exclusive = a.Workload.Traffic.Exclusive(cluster, *stage)
-		checks.Mended = len(r.Traffic) > 0 || len(step.EffectsOf(r.Steps...).Created("Service")) > 0 || r.Kind == journal.Adopt
+		checks.Mended = len(r.Traffic) > 0 || p.createsServiceOf(a) || r.Kind == journal.Adopt
 		checks.Nodes = sampleForNames(cluster)
 	default:
 		checks.Nodes = sampleOfWaves(cluster, effects.Rolls, checks)
@@ -134,6 +134,12 @@ func (p *planner) planChecksOf(stage *plan.Stage, probe traffic.Probe) {
 		r.Traffic = append(r.Traffic, checks)
 		p.refuseWeakChecks(stage, checks)
 	}
+}
+
+func (p *planner) createsServiceOf(a addon.Addon) bool {
+	return slices.ContainsFunc(p.Plan.Stages, func(stage plan.Stage) bool {
+		return stage.Addon == a.Name && len(stage.Effects().Created("Service")) > 0
+	})
 }
 
 // isBroken reports whether an add-on is known not to work on a node before the change.

@@ -17,7 +17,7 @@ import (
 // is declared with the state Present.
 func (p *planner) configure(a addon.Addon, present bool) (err error) {
 	c := p.newChange(Configuring, a)
-	c.Cluster = p.withDeclaredLag(c.Cluster)
+	c.Cluster = p.afterEarlierStages(c.Cluster)
 	if present {
 		if err := p.restoreService(a); err != nil {
 			return err
@@ -110,9 +110,12 @@ func (c *Change) stageDraft(draft addon.Draft, outcome setting.Outcome, declared
 	return nil
 }
 
-// withDeclaredLag returns the cluster with the kube-proxy sync delay that will apply once the stages planned so far
-// have run.
-func (p *planner) withDeclaredLag(cluster addon.Cluster) addon.Cluster {
+// afterEarlierStages returns the cluster with the sync delay and the metrics address that kube-proxy will have once the
+// stages planned so far have run.
+func (p *planner) afterEarlierStages(cluster addon.Cluster) addon.Cluster {
+	for _, stage := range p.Plan.Stages {
+		cluster.NextMetricsAddress = cmp.Or(stage.MetricsAddress, cluster.NextMetricsAddress)
+	}
 	if lag := p.declaredLag(); lag != 0 {
 		cluster.Proxies.Lag = maps.Clone(cluster.Proxies.Lag)
 		for node := range cluster.Proxies.Lag {

@@ -158,7 +158,7 @@ func toUndo(to *int, history journal.History) (journal.History, error) {
 // revert takes back an add-on's changes of settings.
 func (p *planner) revert(a addon.Addon, r Rollback) error {
 	c := p.newChange(Reverting, a)
-	c.Cluster, c.Undone, c.Restored = p.withDeclaredLag(c.Cluster), r.changes, r.target.Holds
+	c.Cluster, c.Undone, c.Restored = p.afterEarlierStages(c.Cluster), r.changes, r.target.Holds
 	draft, err := a.Open(c.Cluster)
 	if err != nil {
 		return err

@@ -72,8 +72,8 @@ type Nodes interface {
 type Processes interface {
 	// Prove makes one attempt to check that a pod's process matches the Proof.
 	Prove(context.Context, *corev1.Pod, Proof) (probe.Evidence, error)
-	// Log returns a container's log, or no lines if the log cannot be read.
-	Log(context.Context, *corev1.Pod, corev1.PodLogOptions) []string
+	// Log returns a container's log.
+	Log(context.Context, *corev1.Pod, corev1.PodLogOptions) ([]string, error)
 	// AwaitRules waits until the nodes' Service rules match the current EndpointSlices, and returns the nodes that did
 	// not catch up. lag is the longest that a working node may take. Unless everyNode is set, it checks only a sample
 	// of the nodes.

@@ -25,7 +25,7 @@ type OldRules struct {
 	// Pod runs on the node's network. Its one container is copied for each command.
 	Pod   *corev1.Pod `json:"pod"`
 	Signs []Sign      `json:"signs"`
-	// Prints is a command that always prints. It tells a log that cannot be read from one that is empty.
+	// Prints is a command that always prints. It shows up a node whose logs are all empty.
 	Prints []string `json:"prints"`
 	// Remove is the command that removes the rules, those in use too.
 	Remove []string `json:"remove"`
@@ -46,6 +46,7 @@ type Sign struct {
 // chains in use.
 const removals = 2
 
+// logReads is how often a log is read at most, since a read can fail or come before the runtime has written it.
 const logReads = 3
 
 func (o *OldRules) describe(e *Effects) {
@@ -61,17 +62,21 @@ func (o *OldRules) find(ctx context.Context, env *Env, node string, timeout time
 		commands = append(commands, sign.Command)
 	}
 	err = o.run(ctx, env, node, timeout, commands, func(pod *corev1.Pod) error {
-		output := func(i int) []string {
-			// A read that fails looks like an empty log, so that is read again.
+		outputs := make([][]string, len(commands))
+		for i, container := range pod.Spec.Containers {
+			var err error
 			for range logReads {
-				if lines := env.Processes.Log(ctx, pod, corev1.PodLogOptions{Container: pod.Spec.Containers[i].Name}); len(lines) > 0 {
-					return lines
+				if outputs[i], err = env.Processes.Log(ctx, pod, corev1.PodLogOptions{Container: container.Name}); len(outputs[i]) > 0 {
+					break
 				}
 			}
-			return nil
+			// An optional command that could not start may have no log.
+			if err != nil && succeeded(pod, i) {
+				return fmt.Errorf("the log of the pod that looks for them cannot be read: %w", err)
+			}
 		}
-		if len(output(0)) == 0 {
-			return errors.New("the log of the pod that looks for them cannot be read")
+		if len(outputs[0]) == 0 {
+			return errors.New("the log of the pod that looks for them is empty")
 		}
 		for i, sign := range o.Signs {
 			pattern, err := regexp.Compile(sign.Pattern)
@@ -80,7 +85,7 @@ func (o *OldRules) find(ctx context.Context, env *Env, node string, timeout time
 				return err
 			case !succeeded(pod, i+1) && !sign.Optional:
 				return fmt.Errorf("%s failed there", strings.Join(sign.Command, " "))
-			case slices.ContainsFunc(output(i+1), pattern.MatchString):
+			case slices.ContainsFunc(outputs[i+1], pattern.MatchString):
 				left = append(left, sign.What)
 			}
 		}

@@ -6,6 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -36,6 +39,10 @@ type Proof struct {
 	Expect json.RawMessage `json:"expect"`
 	// ByProxy is set where only the API server's pod proxy reaches the process.
 	ByProxy bool `json:"byProxy,omitempty"`
+	// TokenOf names a ServiceAccount of the pod's namespace whose token the proof needs.
+	TokenOf string `json:"tokenOf,omitempty"`
+	// Advice has the next step for a process that exits, by a phrase of its last error.
+	Advice map[string]string `json:"advice,omitempty"`
 }
 
 // podProof holds the state of repeated attempts to prove one pod.
@@ -109,6 +116,11 @@ func (p *podProof) checkStatus(ctx context.Context, pod *corev1.Pod, status core
 	switch {
 	case ended != nil && (status.State.Terminated != nil || status.RestartCount > p.restarts || waiting.Reason == "CrashLoopBackOff"):
 		reason := cmp.Or(p.complaint(ctx, pod), redact.Text(ended.Message), ended.Reason)
+		for _, phrase := range slices.Sorted(maps.Keys(p.proof.Advice)) {
+			if strings.Contains(reason, phrase) {
+				reason += "; " + p.proof.Advice[phrase]
+			}
+		}
 		return probe.Disprove("%s exited with code %d: %s", p.proof.Container, ended.ExitCode, reason)
 	case object.NeverStarts(waiting.Reason):
 		return probe.Disprove("%s: %s", waiting.Reason, waiting.Message)
@@ -130,7 +142,8 @@ func (p *podProof) checkStatus(ctx context.Context, pod *corev1.Pod, status core
 func (p *podProof) complaint(ctx context.Context, pod *corev1.Pod) string {
 	var last string
 	for _, previous := range []bool{false, true} {
-		lines := p.Processes.Log(ctx, pod, corev1.PodLogOptions{Container: p.proof.Container, Previous: previous, TailLines: new(int64(200))})
+		// Without the log, the failure is reported with less detail.
+		lines, _ := p.Processes.Log(ctx, pod, corev1.PodLogOptions{Container: p.proof.Container, Previous: previous, TailLines: new(int64(200))})
 		if complaint := probe.LastComplaint(lines); complaint != "" {
 			return complaint
 		}
@@ -144,6 +157,9 @@ func (p *podProof) complaint(ctx context.Context, pod *corev1.Pod) string {
 // timedOut returns an error that says what was still missing at the timeout, with the last error from the pod's log.
 func (p *podProof) timedOut(ctx context.Context, pod *corev1.Pod, timeout time.Duration, missing error) error {
 	err := fmt.Errorf("not proven within %s: %w", timeout, missing)
+	if errors.Is(missing, probe.ErrUnreachable) {
+		return &UnprovenError{fmt.Errorf("%w; if that is expected, pass %s", err, risk.Unproven)}
+	}
 	if pod != nil {
 		if complaint := p.complaint(ctx, pod); complaint != "" {
 			return fmt.Errorf("%w; its log says: %s", err, complaint)

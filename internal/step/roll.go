@@ -81,6 +81,9 @@ func (r *Roll) Describe(e *Effects) {
 	if r.OldRules != nil {
 		r.OldRules.describe(e)
 	}
+	if r.Proof.TokenOf != "" {
+		e.ProofRights = append(e.ProofRights, Right{"create", object.Ref{APIVersion: "v1", Kind: "ServiceAccount", Namespace: pods.Namespace, Name: r.Proof.TokenOf}, "token"})
+	}
 	if r.Proof.ByProxy {
 		e.ProofRights = append(e.ProofRights, Right{"get", pods, "proxy"})
 	} else {

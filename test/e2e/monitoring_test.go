@@ -30,14 +30,7 @@ func TestMonitoring(t *testing.T) {
 	lab := borrowProxy(t)
 	const monitors = "monitoring={prometheusOperator: true, labels: {release: prometheus}}"
 	lab.untouched(func() { lab.apply(monitors).Exits(2).Says("render prometheus") })
-	for _, kind := range []string{"PodMonitor", "ServiceMonitor"} {
-		if file := os.Getenv("KUBETEND_PODMONITOR_CRD"); kind == "PodMonitor" && file != "" {
-			lab.Kubectl("create", "-f", file)
-		} else {
-			lab.Apply(fmt.Sprintf(monitorCRD, strings.ToLower(kind), kind))
-		}
-		lab.Kubectl("wait", "--for=condition=Established", "crd/"+strings.ToLower(kind)+"s.monitoring.coreos.com")
-	}
+	lab.serveMonitors()
 	lab.apply(openMetrics, allAtOnce, monitors).Exits(0).Omits("closed to Prometheus")
 
 	lab.step("the monitors select the pods", func(lab proxyLab) {
@@ -80,4 +73,15 @@ spec:
 			lab.t.Errorf("the PodMonitors are %q", names)
 		}
 	})
+}
+
+func (l proxyLab) serveMonitors() {
+	for _, kind := range []string{"PodMonitor", "ServiceMonitor"} {
+		if file := os.Getenv("KUBETEND_" + strings.ToUpper(kind) + "_CRD"); file != "" {
+			l.Kubectl("create", "-f", file)
+		} else {
+			l.Apply(fmt.Sprintf(monitorCRD, strings.ToLower(kind), kind))
+		}
+		l.Kubectl("wait", "--for=condition=Established", "crd/"+strings.ToLower(kind)+"s.monitoring.coreos.com")
+	}
 }

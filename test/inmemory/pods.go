@@ -147,6 +147,8 @@ func (p processes) Prove(_ context.Context, pod *corev1.Pod, proof step.Proof) (
 	return probe.Evidence{Summary: "it runs " + string(proof.Expect)}, nil
 }
 
-func (processes) Log(context.Context, *corev1.Pod, corev1.PodLogOptions) []string { return nil }
+func (processes) Log(context.Context, *corev1.Pod, corev1.PodLogOptions) ([]string, error) {
+	return nil, nil
+}
 
 func (processes) AwaitRules(context.Context, time.Duration, bool) []string { return nil }

@@ -32,8 +32,9 @@ func (d *draft) Verify(declared []setting.Declared) ([]addon.Check, error) {
 		checks = append(checks, check)
 	}
 	if d.layout.shape == corefile && !slices.ContainsFunc(declared, func(want setting.Declared) bool { return inFile(want.Name) }) {
-		// No setting of the Corefile is declared, so the file is checked as a whole.
-		check := addon.Check{Path: config.KindFile, Stored: object.JSON("as stored"), Verdict: addon.Matches}
+		// No setting of the Corefile is declared, so the file is checked as a whole. Its value is one word, since a
+		// second would be masked as the argument of an unknown plugin.
+		check := addon.Check{Path: config.KindFile, Stored: object.JSON("current"), Verdict: addon.Matches}
 		d.seePods(&check, d.shownToRunStored)
 		checks = append(checks, check)
 	}

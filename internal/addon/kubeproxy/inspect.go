@@ -10,7 +10,6 @@ import (
 	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/addon/kubeproxy/schema"
 	"github.com/kubetend/kubetend/internal/kube/object"
-	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/text/wording"
 )
 
@@ -71,6 +70,7 @@ func inspect(c addon.Cluster, targetMinor int) addon.Report {
 		in.findFaults(targetMinor)
 		in.findSkew(targetMinor)
 	}
+	in.findMetrics()
 	in.findLostService()
 	in.findInProcesses()
 	in.findStaleOverlay()
@@ -78,13 +78,6 @@ func inspect(c addon.Cluster, targetMinor int) addon.Report {
 }
 
 func (in *inspection) findFaults(targetMinor int) {
-	if metrics := listenerOf(in.before.effective(nil).Text(metricsAddress)); in.beforeKnown && metrics.loopback() {
-		fix := "kubetend apply --set kubeProxy.config.metricsBindAddress=0.0.0.0:10249"
-		if in.route == plan.Native {
-			fix = strings.Replace(fix, "apply", "plan", 1) + " prints the owner's setting"
-		}
-		in.Find("metrics-closed", addon.Info, "metrics listen on "+metrics.String()+", where Prometheus cannot reach them", fix)
-	}
 	if line, err := lineOf(withoutOverlay(in.template)); err == nil {
 		if config, readsFile := line.Get("config"); readsFile && config.Value != "" {
 			for _, f := range line.Flags() {

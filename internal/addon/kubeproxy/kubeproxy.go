@@ -34,7 +34,7 @@ func Addon() addon.Addon {
 		Name: Name, Field: field, Namespace: namespace,
 		Observe: observe, Open: openDraft, Inspect: inspectAddon, Leftover: leftoverCandidate, Capture: capture, Upgrade: outlook,
 		Workload: &addon.Workload{
-			Find: find, Proof: currentProof, Prove: provePod, BeforeReplacing: beforeReplacing, Pools: poolsOf, Scrape: scrapeTarget,
+			Find: find, Proof: currentProof, Prove: provePod, BeforeReplacing: beforeReplacing, Pools: poolsOf, Scrape: scrapeTarget, NodeMetrics: nodeMetrics,
 			Traffic: addon.Traffic{
 				Kind: traffic.Rules, Mode: modeOf, Proxies: proxiesOf, AwaitRules: awaitRules, ObserveUse: observeUse, AssessMode: assessMode,
 			},

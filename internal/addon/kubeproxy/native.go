@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/addon/kubeproxy/schema"
+	"github.com/kubetend/kubetend/internal/addon/monitoring/names"
 	"github.com/kubetend/kubetend/internal/addon/workload"
 	"github.com/kubetend/kubetend/internal/kube/object"
 	"github.com/kubetend/kubetend/internal/owner/distro"
@@ -42,6 +43,9 @@ func (c *change) listNative() {
 		hint.Why = c.layout.why
 	}
 	c.stage.Native = &hint
+	if opened := listenerOf(declaredConfig(c.Native).Text(metricsAddress)); opened.port != 0 && !opened.loopback() && c.layout.shape != replaced && c.layout.shape != absent {
+		c.stage.Note("to scrape the metrics without the owner, run %s", names.Offer)
+	}
 }
 
 // hint explains how to set config in the tool that installs kube-proxy.

@@ -223,6 +223,7 @@ func joinStage(all *plan.Stage, pool plan.Stage) {
 	all.Needs, all.Refusals = appendNew(all.Needs, pool.Needs...), appendNew(all.Refusals, pool.Refusals...)
 	all.Warnings, all.Notes = appendNew(all.Warnings, pool.Warnings...), appendNew(all.Notes, pool.Notes...)
 	all.KeepsConnections = append(all.KeepsConnections, pool.KeepsConnections...)
+	all.MetricsAddress = cmp.Or(all.MetricsAddress, pool.MetricsAddress)
 	all.Closes, all.RulesLag = append(all.Closes, pool.Closes...), max(all.RulesLag, pool.RulesLag)
 	for _, s := range pool.Settings {
 		if i := slices.IndexFunc(all.Settings, func(other plan.Setting) bool { return other.Path == s.Path }); i < 0 {

@@ -70,6 +70,9 @@ func (d *draft) Stage(intent addon.Intent) (plan.Stage, error) {
 	if err := c.addSteps(); err != nil {
 		return c.stage, err
 	}
+	if d.beforeKnown {
+		c.stage.MetricsAddress = c.after.effective(nil).Text(metricsAddress)
+	}
 	if c.stage.Restarts != nil {
 		c.stage.RulesLag = rulesLag(c.after.effective(nil))
 	}

@@ -21,7 +21,8 @@ type monitorSpec struct {
 		Any        bool     `json:"any,omitempty"`
 		MatchNames []string `json:"matchNames,omitempty"`
 	} `json:"namespaceSelector"`
-	PodMetricsEndpoints []endpoint `json:"podMetricsEndpoints,omitempty"`
+	PodMetricsEndpoints []endpoint        `json:"podMetricsEndpoints,omitempty"`
+	Endpoints           []serviceEndpoint `json:"endpoints,omitempty"`
 }
 
 type endpoint struct {

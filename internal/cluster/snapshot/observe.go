@@ -10,6 +10,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/pager"
 
@@ -114,6 +115,17 @@ func (s *Snapshot) RolesOf(account string) []string {
 		}
 	}
 	return roles
+}
+
+// FetchOwn adds an object to OwnObjects, if it exists.
+func (s *Snapshot) FetchOwn(ctx context.Context, client *kube.Client, ref object.Ref) error {
+	obj, err := kube.Fetch(ctx, func(ctx context.Context) (*unstructured.Unstructured, error) { return client.Objects.Get(ctx, ref) })
+	if err == nil {
+		s.OwnObjects = append(s.OwnObjects, obj)
+	} else if !apierrors.IsNotFound(err) {
+		return err
+	}
+	return nil
 }
 
 // FetchMonitors adds Prometheus Operator's monitors.

@@ -39,6 +39,8 @@ type Snapshot struct {
 	ClusterRoleBindings []*rbacv1.ClusterRoleBinding
 	// Monitors are Prometheus Operator's PodMonitors and ServiceMonitors, of any namespace.
 	Monitors []*unstructured.Unstructured
+	// OwnObjects are those of kubetend's own making that were asked for, and that no other list has.
+	OwnObjects []*unstructured.Unstructured
 	// NoMonitorAPI is set where the cluster does not serve PodMonitors.
 	NoMonitorAPI bool
 	AWS          AWS

@@ -5,6 +5,7 @@ package probe
 import (
 	"bufio"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,6 +21,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 
 	"github.com/kubetend/kubetend/internal/kube"
 	"github.com/kubetend/kubetend/internal/text/redact"
@@ -110,38 +112,73 @@ func NodeProxy(client *kube.Client, node string) Getter { return proxy(client, "
 
 func proxy(client *kube.Client, target string) Getter {
 	return func(ctx context.Context, port int, path string) (Response, error) {
-		ctx, cancel := context.WithTimeout(ctx, proxyTimeout)
-		defer cancel()
-		var response Response
-		result := client.CoreV1().RESTClient().Get().AbsPath(fmt.Sprintf("%s:%d/proxy%s", target, port, path)).
-			SetHeader("Accept", "*/*").MaxRetries(0).Do(ctx).StatusCode(&response.Status)
-		body, err := result.Raw()
-		response.Body = body
-		// The API server words its own failures as a Status; anything else came from the process.
-		var status metav1.Status
-		fromProxy := response.Status == 0 || json.Unmarshal(body, &status) == nil && status.Kind == "Status"
-		switch {
-		case err == nil || !fromProxy:
-			return response, nil
-		case errors.Is(kube.DialError(status.Message), ErrRefused):
-			return response, fmt.Errorf("port %d from off the node: %w", port, ErrRefused)
-		case apierrors.IsForbidden(err):
-			return response, fmt.Errorf("%w: %w", ErrUnreachable, result.Error())
-		}
-		return response, fmt.Errorf("%w: port %d does not answer the API server, perhaps for a firewall", ErrUnreachable, port)
+		response, _, err := through(ctx, proxyRequest(client, target, port, path), port)
+		return response, err
 	}
 }
 
-// Log returns a container's log, masked, or nothing if it cannot be had.
-func Log(ctx context.Context, client *kube.Client, pod *corev1.Pod, options corev1.PodLogOptions) []string {
+func proxyRequest(client *kube.Client, target string, port int, path string) *rest.Request {
+	return client.CoreV1().RESTClient().Get().AbsPath(fmt.Sprintf("%s:%d/proxy%s", target, port, path)).SetHeader("Accept", "*/*").MaxRetries(0)
+}
+
+// StatusOverTLS returns the status with which a pod's own address answers a request from off the node. token may be
+// empty. The pod's certificate is not verified.
+//
+// The API server's proxy drops the Authorization header. So the token travels as Kubernetes' servers take it from
+// browsers, in a request for a WebSocket. A server that has none answers that like any other request.
+func StatusOverTLS(ctx context.Context, client *kube.Client, pod *corev1.Pod, port int, path, token string) (int, error) {
+	request := proxyRequest(client, "/api/v1/namespaces/"+pod.Namespace+"/pods/https:"+pod.Name, port, path)
+	if token != "" {
+		request.SetHeader("Connection", "Upgrade").SetHeader("Upgrade", "websocket").
+			SetHeader("Sec-WebSocket-Protocol", "base64url.bearer.authorization.k8s.io."+base64.RawURLEncoding.EncodeToString([]byte(token))+", base64.binary.k8s.io")
+	}
+	response, cause, err := through(ctx, request, port)
+	// client-go turns a failure in plain text into an error, and keeps its status only there.
+	if failure, ok := errors.AsType[*apierrors.StatusError](cause); ok && response.Status == 0 && apierrors.IsUnexpectedServerError(cause) {
+		return int(failure.Status().Code), nil
+	}
+	if status, declined := kube.DeclinedUpgrade(string(response.Body)); declined {
+		return status, nil
+	}
+	return response.Status, err
+}
+
+// through sends a request to the API server's proxy. cause is the client's own error, which err explains.
+func through(ctx context.Context, request *rest.Request, port int) (response Response, cause, err error) {
+	ctx, cancel := context.WithTimeout(ctx, proxyTimeout)
+	defer cancel()
+	result := request.Do(ctx).StatusCode(&response.Status)
+	response.Body, cause = result.Raw()
+	// The API server words its own failures as a Status; anything else came from the process.
+	var status metav1.Status
+	fromProxy := response.Status == 0 || json.Unmarshal(response.Body, &status) == nil && status.Kind == "Status"
+	switch {
+	case cause == nil || !fromProxy:
+		return response, cause, nil
+	case errors.Is(kube.DialError(status.Message), ErrRefused):
+		return response, cause, fmt.Errorf("port %d from off the node: %w", port, ErrRefused)
+	case apierrors.IsForbidden(cause):
+		return response, cause, fmt.Errorf("%w: %w", ErrUnreachable, result.Error())
+	}
+	return response, cause, fmt.Errorf("%w: port %d does not answer the API server, perhaps for a firewall", ErrUnreachable, port)
+}
+
+// ReadLog returns a container's log, masked.
+func ReadLog(ctx context.Context, client *kube.Client, pod *corev1.Pod, options corev1.PodLogOptions) ([]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	options.LimitBytes = new(int64(4 << 20))
 	body, err := client.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &options).DoRaw(ctx)
 	if text := strings.TrimSpace(string(body)); err == nil && text != "" {
-		return strings.Split(redact.Text(text), "\n")
+		return strings.Split(redact.Text(text), "\n"), nil
 	}
-	return nil
+	return nil, err
+}
+
+// Log returns no lines where ReadLog fails.
+func Log(ctx context.Context, client *kube.Client, pod *corev1.Pod, options corev1.PodLogOptions) []string {
+	lines, _ := ReadLog(ctx, client, pod, options)
+	return lines
 }
 
 var (

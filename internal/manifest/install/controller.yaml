@@ -50,11 +50,15 @@ rules:
 - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles, clusterrolebindings], verbs: [create]}
 - apiGroups: [rbac.authorization.k8s.io]
   resources: [clusterroles, clusterrolebindings]
-  resourceNames: ["system:coredns", "kubeadm:node-proxier", "eks:kube-proxy"]
+  resourceNames: ["system:coredns", "kubeadm:node-proxier", "eks:kube-proxy", kubetend-metrics-proxy, kubetend-metrics-reader]
   verbs: [update, delete]
 - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles], resourceNames: ["system:node-proxier", "system:coredns"], verbs: [bind]}
 - {apiGroups: [""], resources: [endpoints, services, pods, namespaces], verbs: [list, watch]}
 - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch]}
+# What it grants for authenticated metrics.
+- {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
+- {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+- {nonResourceURLs: [/metrics], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -80,7 +84,8 @@ rules:
 - {apiGroups: [""], resources: [pods/log, pods/proxy], verbs: [get]}
 - {apiGroups: [""], resources: [services, serviceaccounts], verbs: [get, list, create, update, delete]}
 - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch, create, update, delete]}
-- {apiGroups: [monitoring.coreos.com], resources: [podmonitors], verbs: [get, create, update, delete]}
+- {apiGroups: [monitoring.coreos.com], resources: [podmonitors, servicemonitors], verbs: [get, create, update, delete]}
+- {apiGroups: [""], resources: [serviceaccounts/token], resourceNames: [kubetend-metrics-reader], verbs: [create]}
 - {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [get, list, create]}
 - {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], resourceNames: [kube-proxy], verbs: [update, delete]}
 # Candidates and rehearsals are named by their content, so these verbs can have no list of names.

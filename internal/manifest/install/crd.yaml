@@ -1420,6 +1420,10 @@ spec:
               monitoring:
                 description: Monitoring declares how Prometheus finds the add-ons.
                 properties:
+                  authenticated:
+                    description: Authenticated serves kube-proxy's metrics on each
+                      node's address, with TLS, to those who may get /metrics.
+                    type: boolean
                   labels:
                     additionalProperties:
                       type: string
@@ -1427,9 +1431,36 @@ spec:
                       them.
                     type: object
                   prometheusOperator:
-                    description: PrometheusOperator asks for a PodMonitor per add-on
-                      that has no monitor yet.
+                    description: PrometheusOperator asks for a monitor per add-on
+                      that has none yet.
                     type: boolean
+                  proxyImage:
+                    description: ProxyImage is the image of kube-rbac-proxy that does
+                      so. It defaults to quay.io/brancz/kube-rbac-proxy:v0.23.1.
+                    type: string
+                  proxyPort:
+                    description: ProxyPort is where it listens. It defaults to kube-proxy's
+                      metrics port or, while that is open, to 18249.
+                    format: int32
+                    maximum: 65535
+                    minimum: 1024
+                    type: integer
+                  proxyTLS:
+                    description: ProxyTLS gives it your certificate. By default each
+                      pod signs its own, which Prometheus cannot verify.
+                    properties:
+                      secretName:
+                        description: SecretName names a Secret in kube-system with
+                          the keys tls.crt, tls.key and ca.crt.
+                        type: string
+                      serverName:
+                        description: ServerName is a DNS name in the certificate,
+                          which Prometheus verifies in place of the node's address.
+                        type: string
+                    required:
+                    - secretName
+                    - serverName
+                    type: object
                 type: object
               rollout:
                 description: Rollout sets the pace of a change, and how it is checked.

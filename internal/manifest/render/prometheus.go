@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
+	"github.com/kubetend/kubetend/internal/addon/monitoring/names"
 )
 
 const (
@@ -19,9 +20,22 @@ const (
 )
 
 type scrapeConfig struct {
-	Job       string      `yaml:"job_name"`
-	Discovery []discovery `yaml:"kubernetes_sd_configs"`
-	Relabel   []relabel   `yaml:"relabel_configs"`
+	Job           string        `yaml:"job_name"`
+	Scheme        string        `yaml:"scheme,omitempty"`
+	Authorization authorization `yaml:"authorization,omitempty"`
+	TLS           tlsConfig     `yaml:"tls_config,omitempty"`
+	Discovery     []discovery   `yaml:"kubernetes_sd_configs"`
+	Relabel       []relabel     `yaml:"relabel_configs"`
+}
+
+type authorization struct {
+	File string `yaml:"credentials_file"`
+}
+
+type tlsConfig struct {
+	SkipVerify bool   `yaml:"insecure_skip_verify,omitempty"`
+	CAFile     string `yaml:"ca_file,omitempty"`
+	ServerName string `yaml:"server_name,omitempty"`
 }
 
 type discovery struct {
@@ -53,7 +67,13 @@ func Prometheus(spec v1alpha1.Spec, options Options) (Result, error) {
 
 func (j *job) prometheus() (string, error) {
 	var jobs []scrapeConfig
-	if !j.absent(proxyField) {
+	switch m := j.spec.Monitoring; {
+	case j.absent(proxyField):
+	case m != nil && m.Authenticated && m.ProxyTLS != nil && j.CAFile == "":
+		return "", errors.New("monitoring.proxyTLS is declared; pass --prometheus-ca-file, with the path at which Prometheus has that Secret's ca.crt")
+	case m != nil && m.Authenticated:
+		jobs = append(jobs, j.scrapeAuthenticated(m.ProxyTLS))
+	default:
 		jobs = append(jobs, j.scrape("kube-proxy", j.proxyPort(), "label_component", "kube-proxy;.*|.*;kube-proxy"))
 	}
 	// The container's name tells CoreDNS from kube-dns, which has the same label.
@@ -75,10 +95,8 @@ func (j *job) prometheus() (string, error) {
 // Discovery gives a target per container port; all of a pod's get the same
 // address and labels, and Prometheus then keeps one.
 func (j *job) scrape(name, port, property, regex string) scrapeConfig {
-	pods := discovery{Role: "pod", Kubeconfig: j.Kubeconfig}
-	pods.Namespaces.Names = []string{"kube-system"}
 	ip := []string{podMeta + "ip"}
-	return scrapeConfig{name, []discovery{pods}, []relabel{
+	return scrapeConfig{Job: name, Discovery: j.discoverPods(), Relabel: []relabel{
 		{Sources: []string{podMeta + "label_k8s_app", podMeta + property}, Regex: regex, Action: "keep"},
 		{Sources: []string{podMeta + "phase"}, Regex: "Running", Action: "keep"},
 		{Sources: ip, Regex: "([^:]+)", Target: "__address__", Replacement: "${1}:" + port},
@@ -88,12 +106,38 @@ func (j *job) scrape(name, port, property, regex string) scrapeConfig {
 	}}
 }
 
+// scrapeAuthenticated finds the proxies by the name of their port, whatever its number is on this cluster.
+func (j *job) scrapeAuthenticated(own *v1alpha1.ProxyTLS) scrapeConfig {
+	node := []string{podMeta + "node_name"}
+	config := scrapeConfig{
+		Job: "kube-proxy", Scheme: "https", Authorization: authorization{cmp.Or(j.TokenFile, names.TokenFile)}, TLS: tlsConfig{SkipVerify: true}, Discovery: j.discoverPods(),
+		Relabel: []relabel{
+			{Sources: []string{podMeta + "label_app_kubernetes_io_name", podMeta + "container_port_name"}, Regex: names.Proxy + ";" + names.Port, Action: "keep"},
+			{Sources: []string{podMeta + "phase"}, Regex: "Running", Action: "keep"},
+			{Sources: []string{podMeta + "name"}, Target: "pod"},
+			{Sources: node, Target: "node"},
+			{Sources: node, Target: "instance"},
+		},
+	}
+	if own != nil {
+		config.TLS = tlsConfig{CAFile: j.CAFile, ServerName: own.ServerName}
+	}
+	j.note("Prometheus's token needs get on the non-resource URL /metrics, which ClusterRole %s grants", names.Reader)
+	return config
+}
+
+func (j *job) discoverPods() []discovery {
+	pods := discovery{Role: "pod", Kubeconfig: j.Kubeconfig}
+	pods.Namespaces.Names = []string{"kube-system"}
+	return []discovery{pods}
+}
+
 func (j *job) proxyPort() string {
 	address := j.proxy.Text("metricsBindAddress")
 	host, port := splitListener(address)
 	port = cmp.Or(port, proxyMetricsPort)
 	if address == "" || net.ParseIP(host).IsLoopback() {
-		j.note("Prometheus cannot reach a kube-proxy that listens on loopback, as most do; open it with: kubetend apply --set kubeProxy.config.metricsBindAddress=0.0.0.0:%s", port)
+		j.note("Prometheus cannot reach a kube-proxy that listens on loopback, as most do; declare monitoring.authenticated: true, or open it with: kubetend apply --set kubeProxy.config.metricsBindAddress=0.0.0.0:%s", port)
 	}
 	return port
 }

@@ -25,8 +25,10 @@ type Options struct {
 	// ClusterResource is the name of Terraform's aws_eks_cluster.
 	ClusterResource string
 	// Kubeconfig is the file that a Prometheus outside the cluster connects with.
-	Kubeconfig  string
-	ResourceSet ResourceSet
+	Kubeconfig string
+	// TokenFile and CAFile are Prometheus's files for authenticated metrics.
+	TokenFile, CAFile string
+	ResourceSet       ResourceSet
 }
 
 // File is a file of the user's. It may hold secrets.
