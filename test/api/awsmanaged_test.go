@@ -55,6 +55,8 @@ func TestManaged(t *testing.T) {
 		{"the budget goes through EKS", managedBudget},
 		{"a hand edit stays one, and EKS's own fields stay its own", managedFieldManagers},
 		{"without nodes, EKS is not waited for", managedWithoutNodes},
+		{"without nodes, one update carries values and a version", managedVersionWithoutNodes},
+		{"a version gives way to an update that came first", managedVersionAfterAnother},
 		{"the CNI's resources, subnets, right and versions", managedCNI},
 		{"nodes of Auto Mode may come", managedAutoMode},
 		{"AWS is not asked about another distribution", managedElsewhere},

@@ -100,6 +100,24 @@ func managedWithoutNodes(c managedCluster) {
 	c.tend(0, "plan --exit-code")
 }
 
+func managedVersionWithoutNodes(c managedCluster) {
+	c.eks.Churn(true)
+	c.tend(0, "apply --yes --set kubeProxy.version=v1.34.5 --set "+scheduler, "unproven: EKS has not finished")
+	c.eks.Churn(false)
+	c.settled(proxy)
+	c.tend(0, "verify")
+	c.tend(0, "rollback --yes")
+	c.same(c.addon().Version+c.addon().Values, installedBuild+ownValues)
+}
+
+func managedVersionAfterAnother(c managedCluster) {
+	const theirs = `{"podLabels": {"from": "terraform"}}`
+	c.eks.Before("UpdateAddon", func() { c.eks.Occupy(proxy, theirs) })
+	c.tend(1, "apply --yes --set kubeProxy.version=v1.34.5", "someone has changed the configurationValues")
+	c.same(c.settled(proxy).Version+c.addon().Values, installedBuild+theirs)
+	c.says(c.content(), "terraform")
+}
+
 func managedCNI(c managedCluster) {
 	const installed = "v1.19.2-eksbuild.1"
 	c.serveENIConfigs()

@@ -71,8 +71,8 @@ func (l scraped) wantTargetsUp(args ...string) {
 		"--prometheus-token-file", harness.File(l.t, "token", l.allowed)}, args...)...).Exits(0).Stdout
 	prometheus := l.Start(testenv.Tool(l.t, "prometheus"), "--config.file", harness.File(l.t, "prometheus.yml", "global: {scrape_interval: 2s}\n"+config),
 		"--storage.tsdb.path", l.t.TempDir(), "--web.listen-address", "127.0.0.1:9090")
-	harness.Eventually(l.t, "every node's kube-proxy to be up", func() error {
-		body, err := l.Get("http://127.0.0.1:9090/api/v1/targets?state=active&scrapePool=kube-proxy")
+	harness.Eventually(l.t, "every target to be up", func() error {
+		body, err := l.Get("http://127.0.0.1:9090/api/v1/targets?state=active")
 		var answer struct {
 			Data struct {
 				ActiveTargets []struct {
@@ -86,11 +86,14 @@ func (l scraped) wantTargetsUp(args ...string) {
 		}
 		var up []string
 		for _, target := range answer.Data.ActiveTargets {
-			if target.Health == "up" && target.Labels.Job == "kube-proxy" {
+			if target.Health != "up" {
+				return errors.New(body)
+			}
+			if target.Labels.Job == "kube-proxy" {
 				up = append(up, target.Labels.Instance)
 			}
 		}
-		if slices.Sort(up); !slices.Equal(up, l.Nodes) || len(answer.Data.ActiveTargets) != len(up) {
+		if slices.Sort(up); !slices.Equal(up, l.Nodes) {
 			return errors.New(body)
 		}
 		return nil

@@ -29,6 +29,7 @@ func TestEKSOutcomes(t *testing.T) {
 			o.step("EKS never ends the update", outcomes.endless)
 			o.step("EKS fails outright", outcomes.failed)
 			o.step("a version that does not start is taken from the pods first", outcomes.badVersions)
+			o.step("someone restarts the pods during that", outcomes.badVersionAndRestart)
 			o.step("a good version stays, though EKS gives up on its pods", outcomes.goodVersion)
 		})
 	}
@@ -61,7 +62,7 @@ func (l eksLab) records() (all string) {
 	for _, name := range []string{"kube-proxy", "coredns"} {
 		harness.Eventually(l.t, "EKS to finish", func() error {
 			addon, _ := l.eks.Addon(name)
-			if addon.Status != "ACTIVE" && addon.Status != "DEGRADED" {
+			if strings.HasSuffix(addon.Status, "ING") {
 				return errors.New(addon.Status)
 			}
 			all += addon.Version + addon.Values
@@ -142,6 +143,15 @@ func (o outcomes) badVersions() {
 		o.tend(applyArgs(field+".version="+badVersion, "--aws-timeout=1h")...).Exits(1).Says("ErrImagePull", "was undone")
 		o.tend("plan", "--set", field+".version="+badVersion).Exits(0)
 	}
+}
+
+func (o outcomes) badVersionAndRestart() {
+	const annotations = "/spec/template/metadata/annotations"
+	o.eks.Before("UpdateAddon", func() { o.Run("kubectl", "-n", harness.Namespace, "rollout", "restart", "deployment/coredns") })
+	o.tend(applyArgs("coreDNS.version="+badVersion, "--aws-timeout=1h")...).Exits(1).Says("ErrImagePull", "was undone")
+	// The patch fails if the undo has taken the restart's annotation away.
+	o.Kubectl("patch", "deployment/coredns", "--type=json", `-p=[{"op":"remove","path":"`+annotations+`/kubectl.kubernetes.io~1restartedAt"}]`)
+	o.Kubectl("rollout", "status", "deployment/coredns")
 }
 
 func (o outcomes) goodVersion() {

@@ -67,7 +67,8 @@ kind: ServiceMonitor
 metadata: {name: theirs, namespace: default}
 spec:
   namespaceSelector: {matchNames: [kube-system]}
-  selector: {matchLabels: {k8s-app: kube-dns}}`)
+  selector: {matchLabels: {k8s-app: kube-dns}}
+  endpoints: [{port: metrics}]`)
 		lab.apply().Exits(0).Says("ServiceMonitor default/theirs scrapes coredns already")
 		if names := lab.Kubectl("get", "podmonitors", "-o=jsonpath={.items[*].metadata.name}"); names != "kubetend-kube-proxy" {
 			lab.t.Errorf("the PodMonitors are %q", names)

@@ -14,6 +14,8 @@ type Behaviour struct {
 	// Reverts makes an update that runs out of Patience restore the earlier version and values. Otherwise it keeps the
 	// change, and the add-on is DEGRADED until its pods are healthy.
 	Reverts bool
+	// StaysFailed leaves an add-on that keeps such a change as UPDATE_FAILED, in place of DEGRADED.
+	StaysFailed bool
 	// ResetsStrategy makes PRESERVE overwrite a hand edit of a workload's update strategy.
 	ResetsStrategy bool
 	// ValuesWin makes PRESERVE overwrite a hand edit of a field that the update's own values change.
@@ -26,7 +28,7 @@ type Behaviour struct {
 func Behaviours() map[string]Behaviour {
 	return map[string]Behaviour{
 		"available pods": {ValuesWin: true, ResetsStrategy: true},
-		"updated pods":   {WaitsForUpdatedPods: true, ShowsValuesEarly: true},
+		"updated pods":   {WaitsForUpdatedPods: true, ShowsValuesEarly: true, StaysFailed: true},
 	}
 }
 

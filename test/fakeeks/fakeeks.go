@@ -82,6 +82,7 @@ type Server struct {
 	stalled   bool
 	churning  bool
 	doomed    string
+	hooks     sync.Map
 	calls     []Call
 	requests  int
 }

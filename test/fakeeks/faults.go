@@ -69,3 +69,6 @@ func (s *Server) Occupy(name, values string) {
 	next.Values = values
 	s.begin(&operation{verb: "UPDATE", next: next, resolve: preserve})
 }
+
+// Before runs do once, before the next request for an operation is answered.
+func (s *Server) Before(operation string, do func()) { s.hooks.Store(operation, do) }

@@ -51,6 +51,9 @@ func (s *Server) record(operation string, r *http.Request) (fault Fault) {
 
 func (s *Server) serve(operation string, handle func(*http.Request) (answer, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
+		if hook, ok := s.hooks.LoadAndDelete(operation); ok {
+			hook.(func())()
+		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		var body answer

@@ -80,6 +80,8 @@ func (s *Server) advance(op *operation) {
 			cause.Message = err.Error()
 		}
 		s.end(op, op.previous, "DEGRADED", cause)
+	case s.behaviour.StaysFailed:
+		s.end(op, op.next, op.verb+"_FAILED", tooFewPods)
 	default:
 		s.end(op, op.next, "DEGRADED", tooFewPods)
 	}

@@ -115,7 +115,7 @@ func (l *list) value(id string) json.RawMessage {
 func (l *list) effective() []entry {
 	var entries []entry
 	for i, e := range l.entries {
-		if id := l.id(e); id != "" && l.find(id) == i && schema.Canonical(id) == id {
+		if id := l.id(e); id != "" && l.find(id) == i && schema.CanMatch(id) {
 			entries = append(entries, e)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -37,6 +38,12 @@ func (d *draft) faultsOf(template workload.Template) []schema.Fault {
 		}
 	}
 	faults := env.Faults()
+	if env.Values[schema.PolicyMode] != "" && agentIn(&template.Spec) == nil {
+		faults = append(faults, schema.Fault{
+			Variables: []string{schema.PolicyMode}, Effect: schema.Starves, Fix: "remove it",
+			Message: "with " + schema.PolicyMode + ", the CNI asks the network policy agent about each new pod, and the DaemonSet has no such container",
+		})
+	}
 	if account := accountOf(&template.Spec); isOn(&template.Spec, schema.AnnotatePodIP) && d.mayNotPatchPods(account) {
 		faults = append(faults, schema.Fault{
 			Variables: []string{schema.AnnotatePodIP}, Effect: schema.Starves,
@@ -50,16 +57,16 @@ func (d *draft) faultsOf(template workload.Template) []schema.Fault {
 
 func accountOf(spec *corev1.PodSpec) string { return cmp.Or(spec.ServiceAccountName, "default") }
 
+func (d *draft) rolesSeen(account string) bool {
+	roles := d.cluster.RolesOf(account)
+	return len(roles) > 0 && !slices.ContainsFunc(roles, func(name string) bool { return snapshot.Named(d.cluster.ClusterRoles, name) == nil })
+}
+
 // mayNotPatchPods reports whether all of a ServiceAccount's roles are known, and none grants that.
 func (d *draft) mayNotPatchPods(account string) bool {
 	patchPods := []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"pods"}, Verbs: []string{"patch"}}}
-	roles := d.cluster.RolesOf(account)
-	return len(roles) > 0 && !slices.ContainsFunc(roles, func(name string) bool {
-		role := snapshot.Named(d.cluster.ClusterRoles, name)
-		if role == nil {
-			return true
-		}
-		granted, _ := validation.Covers(role.Rules, patchPods)
+	return d.rolesSeen(account) && !slices.ContainsFunc(d.cluster.RolesOf(account), func(name string) bool {
+		granted, _ := validation.Covers(snapshot.Named(d.cluster.ClusterRoles, name).Rules, patchPods)
 		return granted
 	})
 }
@@ -82,9 +89,16 @@ func (d *draft) adviseOnFaults(stage *plan.Stage, intent addon.Intent) {
 		}
 	}
 	turnsOn := isOn(&d.template.Spec, schema.AnnotatePodIP) && !isOn(&d.before.Spec, schema.AnnotatePodIP)
-	if account := accountOf(&d.template.Spec); turnsOn && len(d.cluster.RolesOf(account)) == 0 {
+	if account := accountOf(&d.template.Spec); turnsOn && !d.rolesSeen(account) {
 		stage.Warn("with %s, no new pod gets an address unless ServiceAccount %s may patch pods, and its roles are not seen", schema.AnnotatePodIP, account)
 	}
+	if held[mainEnv+schema.PolicyMode].Name != "" && isStrict(d.template) && !isStrict(d.before) {
+		stage.Need(risk.Outage, schema.StrictPolicies)
+	}
+}
+
+func isStrict(template workload.Template) bool {
+	return slices.ContainsFunc(template.Container().Env, func(v corev1.EnvVar) bool { return v.Name == schema.PolicyMode && strings.EqualFold(v.Value, "strict") })
 }
 
 func (d *draft) findFaults(r *addon.Report) {

@@ -20,7 +20,8 @@ var podVariable = regexp.MustCompile(`\[?\$\(\w+\)\]?`)
 
 // check validates the declaration as apply would, except for the checks that need a cluster.
 func (j *job) check() error {
-	errs := slices.Concat(j.checkProxy(), j.checkUnset(), j.checkCNI(), auth.Check(j.spec.AWSAuth))
+	_, cniErrs := cni.Check(j.spec.VPCCNI)
+	errs := slices.Concat(j.checkProxy(), j.checkUnset(), cniErrs, auth.Check(j.spec.AWSAuth))
 	if _, err := config.Settings(j.spec.CoreDNS, config.Stored{}); err != nil {
 		errs = append(errs, err)
 	}
@@ -30,22 +31,6 @@ func (j *job) check() error {
 		errs = append(errs, &setting.Invalid{Path: fieldError.Path, Message: fieldError.Message})
 	}
 	return errors.Join(errs...)
-}
-
-// checkCNI refuses whatever would stop a new cluster's CNI, since no canary will catch it.
-func (j *job) checkCNI() []error {
-	_, errs := cni.Check(j.spec.VPCCNI)
-	if len(errs) > 0 || j.spec.VPCCNI == nil {
-		return errs
-	}
-	for _, fault := range cni.OnStock(j.spec.VPCCNI).Faults() {
-		if fault.Effect == cni.Exits {
-			errs = append(errs, &setting.Invalid{Path: "vpcCNI.env." + fault.Variables[0], Message: fault.String()})
-		} else {
-			j.note("%s", fault)
-		}
-	}
-	return errs
 }
 
 func (j *job) checkProxy() (errs []error) {

@@ -96,8 +96,36 @@ func (j *job) eksProxy(values yamlstream.Node) {
 	j.eksPodMetadata(proxyField, values)
 }
 
+// checkCNI judges the declared variables together with those in the user's values. It refuses whatever would stop a new
+// cluster's CNI, since no canary will catch it.
+func (j *job) checkCNI(values yamlstream.Node) (err error) {
+	env, declared := schema.OnStock(j.spec.VPCCNI), schema.Declared(j.spec.VPCCNI)
+	for _, name := range schema.Known() {
+		if _, isDeclared := declared[name]; !isDeclared && values.At("env", name).Exists() {
+			env.Values[name] = strings.Trim(string(values.At("env", name).Value()), `"`)
+		}
+	}
+	if j.ipv6 {
+		env.Values[schema.IPv6] = "true"
+	}
+	for _, fault := range env.Faults() {
+		switch i := slices.IndexFunc(fault.Variables, func(name string) bool { return declared[name] != "" }); {
+		case i < 0: // the user's own, whose values are never quoted
+		case fault.Effect == schema.Exits:
+			err = errors.Join(err, &setting.Invalid{Path: "vpcCNI.env." + fault.Variables[i], Message: fault.String()})
+		default:
+			j.note("%s", fault)
+		}
+	}
+	j.notes = append(j.notes, schema.Cautions(j.spec.VPCCNI)...)
+	return err
+}
+
 func (j *job) eksCNI(values yamlstream.Node) error {
 	cni := j.spec.VPCCNI
+	if err := j.checkCNI(values); err != nil {
+		return err
+	}
 	for _, name := range sortedKeys(cni.Env) {
 		if name == schema.IPv4 || name == schema.IPv6 {
 			j.omit("vpcCNI.env."+name, "the add-on has no such value, and takes the address family from the cluster")

@@ -2,7 +2,6 @@ package render
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,7 +9,6 @@ import (
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/addon/awsauth/schema"
 	kubelet "github.com/kubetend/kubetend/internal/addon/kubelet/schema"
-	cni "github.com/kubetend/kubetend/internal/addon/vpccni/schema"
 	"github.com/kubetend/kubetend/internal/kube/object"
 	"github.com/kubetend/kubetend/internal/manifest/render/yamlstream"
 )
@@ -36,8 +34,12 @@ func (j *job) eksctl() (string, error) {
 		bare.Set(object.JSON(true))
 		j.note("disableDefaultAddons also leaves out metrics-server; list it under addons to keep it")
 	}
-	if err := errors.Join(j.eksctlWithoutCNI(cluster), j.eksctlFamily(cluster)); err != nil {
+	if err := j.eksctlWithoutCNI(cluster); err != nil {
 		return "", err
+	}
+	j.ipv6 = strings.EqualFold(cluster.At("kubernetesNetworkConfig", "ipFamily").Text(), "IPv6")
+	if hasAutoMode(cluster) {
+		j.note("the nodes of EKS Auto Mode use none of these add-ons, so their settings reach only the cluster's other nodes")
 	}
 	for _, field := range eksFields() {
 		if err := j.eksctlAddon(cluster, field, stripping); err != nil {
@@ -53,9 +55,13 @@ func (j *job) eksctl() (string, error) {
 	return stream.Text()
 }
 
+func hasAutoMode(cluster yamlstream.Node) bool {
+	return string(cluster.At("autoModeConfig", "enabled").Value()) == "true"
+}
+
 // eksctlWithoutCNI refuses a file that eksctl would refuse, because it creates pods in a cluster that has no CNI yet.
 func (j *job) eksctlWithoutCNI(cluster yamlstream.Node) error {
-	if !j.absent(cniField) || string(cluster.At("autoModeConfig", "enabled").Value()) == "true" {
+	if !j.absent(cniField) || hasAutoMode(cluster) {
 		return nil
 	}
 	var found []string
@@ -69,21 +75,6 @@ func (j *job) eksctlWithoutCNI(cluster yamlstream.Node) error {
 	}
 	j.omit("kubelet", "eksctl creates no node groups with a cluster that lacks the VPC CNI; render them into a file for afterwards")
 	j.kubelet = nil
-	return nil
-}
-
-// eksctlFamily checks the CNI's variables against the address family in the user's file.
-func (j *job) eksctlFamily(cluster yamlstream.Node) error {
-	if j.spec.VPCCNI == nil || !strings.EqualFold(cluster.At("kubernetesNetworkConfig", "ipFamily").Text(), "IPv6") {
-		return nil
-	}
-	env := cni.OnStock(j.spec.VPCCNI)
-	env.Values[cni.IPv6] = "true"
-	for _, fault := range env.Faults() {
-		if fault.Effect == cni.Exits {
-			return fmt.Errorf("%s: ipFamily is IPv6, and %s", cluster.Where(), fault)
-		}
-	}
 	return nil
 }
 

@@ -54,7 +54,9 @@ type job struct {
 	proxy   schema.Config
 	unset   []string
 	kubelet []kubelet.Setting
-	notes   []string
+	// ipv6 is set where the user's file gives the cluster that address family.
+	ipv6  bool
+	notes []string
 }
 
 func run(spec v1alpha1.Spec, options Options, target func(*job) (string, error)) (Result, error) {

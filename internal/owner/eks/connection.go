@@ -46,7 +46,7 @@ func (c Connection) call(env *step.Env, operation, name string, run func() error
 	case err == nil:
 	case env.Undoing && errors.Is(err, eksapi.ErrChanged):
 		return step.Conflict(object.Ref{Kind: "add-on", Name: name}, "stays as it is: "+err.Error())
-	case c.API.Sent() == sent:
+	case c.API.Sent() == sent, errors.Is(err, eksapi.ErrOtherValues):
 		return &step.NotSentError{Cause: err}
 	default:
 		return err

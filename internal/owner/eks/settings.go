@@ -154,13 +154,19 @@ func (m *amender) addUpdates(stored *record, outcome setting.Outcome) error {
 	}
 	if len(names) > 0 {
 		m.Stage.Note("last, UpdateAddon with PRESERVE changes %s in configurationValues", wording.Some(names))
+		update.Fields = m.written()
+	}
+	// Without nodes an update may never end, and a second could then not begin, so one carries both.
+	if len(names) > 0 && (version.Name == "" || !m.Cluster.Empty()) {
 		if err := m.addUpdate(update); err != nil {
 			return err
 		}
+		update = &UpdateAddon{Addon: m.Addon.Name, UndoneLast: true}
 	}
 	if version.Name != "" {
 		m.showVersion(text(version.Before.Value), stored.version)
-		if err := m.changeVersion(version); err != nil {
+		update.ValuesDigest = eksapi.Digest(stored.values)
+		if err := m.changeVersion(update, version); err != nil {
 			return err
 		}
 	}
@@ -187,14 +193,19 @@ func (m *amender) addUpdates(stored *record, outcome setting.Outcome) error {
 	return nil
 }
 
+// written returns the stage's writes so far.
+func (m *amender) written() (writes []*step.Write) {
+	for _, change := range m.Stage.Effects().NetEdits() {
+		if len(change.Edits) > 0 {
+			writes = append(writes, &step.Write{Object: change.Object, Edits: change.Edits})
+		}
+	}
+	return writes
+}
+
 // addUpdate tells EKS of values that the stage has already written, rolled out and proven. EKS then finds healthy pods
 // and nothing to change, and a change that fails never reaches it.
 func (m *amender) addUpdate(update *UpdateAddon) error {
-	for _, change := range m.Stage.Effects().NetEdits() {
-		if len(change.Edits) > 0 {
-			update.Fields = append(update.Fields, &step.Write{Object: change.Object, Edits: change.Edits})
-		}
-	}
 	// EKS may replace pods on any update, so they are proven afterwards.
 	roll, err := m.proof()
 	update.Reprove = m.lastProofOfUndo()

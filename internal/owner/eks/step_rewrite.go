@@ -2,7 +2,6 @@ package eks
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"time"
 
@@ -11,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubetend/kubetend/internal/kube/object"
-	"github.com/kubetend/kubetend/internal/owner/eks/eksapi"
 	"github.com/kubetend/kubetend/internal/step"
 )
 
@@ -38,29 +36,34 @@ func (r *Rewrite) Run(ctx context.Context, env *step.Env) error {
 		if err != nil {
 			return err
 		}
-		missing := &step.Write{Object: write.Object}
+		wanted := obj.DeepCopy()
 		for _, edit := range write.Edits {
-			if now := object.Get(obj, edit.Path); !object.Equal(now, edit.To) && !writtenByThird(obj, edit.Path, env.Started) {
-				missing.Edits = append(missing.Edits, object.Edit{Path: edit.Path, From: now, To: edit.To})
+			if err := object.Put(wanted, edit.Path, edit.To); err != nil {
+				return err
 			}
 		}
-		if err := missing.Run(ctx, env); err != nil {
+		edits, err := withoutThirdWriters(object.Diff(obj, wanted), obj, env.Started)
+		if err != nil {
+			return err
+		}
+		if err := (&step.Write{Object: write.Object, Edits: edits}).Run(ctx, env); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// writtenByThird reports whether someone other than EKS and kubetend has written, since a time, in the part of the object
-// that holds a path, such as its pod template or one of its files.
-func writtenByThird(obj *unstructured.Unstructured, path object.Path, since time.Time) bool {
-	var part []string
-	for _, key := range path[:min(len(path), 2)] {
-		part = append(part, "f:"+key)
-	}
-	return slices.ContainsFunc(obj.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
-		var fields unstructured.Unstructured
-		isThird := entry.Manager != eksapi.FieldManager && entry.Manager != object.Manager && entry.Time != nil && !entry.Time.Time.Before(since)
-		return isThird && json.Unmarshal(object.JSON(entry.FieldsV1), &fields.Object) == nil && object.Get(&fields, part) != nil
+// withoutThirdWriters drops the edits of fields that belong to someone other than EKS and kubetend, if that writer has
+// changed the object since a time.
+func withoutThirdWriters(edits []object.Edit, obj *unstructured.Unstructured, since time.Time) ([]object.Edit, error) {
+	theirs, err := object.FieldsOf(obj.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		return !isEKS(entry) && !isKubetend(entry) && entry.Time != nil && !entry.Time.Time.Before(since)
 	})
+	if err != nil {
+		return nil, err
+	}
+	for field := range theirs.Leaves().All() {
+		edits = slices.DeleteFunc(edits, func(edit object.Edit) bool { return overlaps(field, edit.Path) })
+	}
+	return edits, nil
 }

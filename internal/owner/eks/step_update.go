@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -33,6 +34,9 @@ type UpdateAddon struct {
 	// Before, if set, has the fields that the new version may overwrite: From as the stage finds them, and To as this
 	// step does. The step then ends as soon as the workload has a new template, and an AwaitUpdate follows the proof.
 	Before []*step.Write `json:"before,omitempty"`
+	// ValuesDigest is that of the values which Before was planned from. With other values, an undo would restore the
+	// wrong fields.
+	ValuesDigest string `json:"valuesDigest,omitempty"`
 
 	// UndoneLast puts the way back in EKS after the undo of all other steps. Reprove then proves the pods once more.
 	UndoneLast bool       `json:"undoneLast,omitempty"`
@@ -84,7 +88,7 @@ func (u *UpdateAddon) reversed() *UpdateAddon {
 }
 
 func (u *UpdateAddon) change() eksapi.Change {
-	return eksapi.Change{Addon: u.Addon, Edits: u.Edits, FromVersion: u.FromVersion, ToVersion: u.ToVersion, Resolve: eksapi.Preserve}
+	return eksapi.Change{Addon: u.Addon, Edits: u.Edits, FromVersion: u.FromVersion, ToVersion: u.ToVersion, ValuesDigest: u.ValuesDigest, Resolve: eksapi.Preserve}
 }
 
 // Run implements step.Step.
@@ -144,23 +148,27 @@ func (u *UpdateAddon) finish(ctx context.Context, env *step.Env, c Connection, w
 
 // waiting says how long to wait for the update, and what to do meanwhile.
 func (u *UpdateAddon) waiting(ctx context.Context, env *step.Env) (eksapi.Wait, error) {
-	if len(u.Before) == 0 {
-		// What EKS overwrites is put right at once, before a pod can load it or keep the update from ending.
-		wait, err := patienceFor(ctx, env)
-		wait.Until = func() (bool, error) { return false, afterCall(env, new(Rewrite(u.Fields)).Run(ctx, env)) }
+	wait, err := patienceFor(ctx, env)
+	if err != nil {
 		return wait, err
 	}
+	if len(u.Before) == 0 {
+		// What EKS overwrites is put right at once, before a pod can load it or keep the update from ending.
+		wait.Until = func() (bool, error) { return false, afterCall(env, new(Rewrite(u.Fields)).Run(ctx, env)) }
+		return wait, nil
+	}
 	first, err := env.Fetch(ctx, u.Workload)
-	return eksapi.Wait{Until: func() (bool, error) {
+	wait.Until = func() (bool, error) {
 		now, err := env.Fetch(ctx, u.Workload)
 		if err != nil {
 			return false, err
 		}
-		template := object.Path{"spec", "template"}
 		// After a crash, first may have the new template already.
 		resumed := env.Resumed && u.hasImage(now) && eksapi.Upstream(u.FromVersion) != eksapi.Upstream(u.ToVersion)
-		return resumed || !object.Equal(object.Get(first, template), object.Get(now, template)), nil
-	}}, err
+		edits, err := withoutThirdWriters(object.Diff(first, now), now, env.Started)
+		return resumed || slices.ContainsFunc(edits, func(edit object.Edit) bool { return strings.HasPrefix(edit.Path.String(), "spec.template") }), err
+	}
+	return wait, err
 }
 
 func (u *UpdateAddon) hasImage(obj *unstructured.Unstructured) bool {

@@ -132,7 +132,7 @@ func imageWriter(obj *unstructured.Unstructured, container string) string {
 
 // changeVersion adds the version update, after the steps for the settings. Only EKS knows the new image, so EKS also
 // replaces the pods.
-func (m *amender) changeVersion(change setting.Change) error {
+func (m *amender) changeVersion(update *UpdateAddon, change setting.Change) error {
 	found, from, to := m.Addon.Find(m.Cluster), text(change.Before.Value), text(change.After)
 	if _, pinned := setting.Find(m.Intent.Holds, workload.Prefix+"image"); pinned {
 		m.Stage.Refuse("workload.image would keep %s off version %s; declare only one of them", m.Addon.Name, to)
@@ -145,11 +145,9 @@ func (m *amender) changeVersion(change setting.Change) error {
 	if err != nil {
 		return err
 	}
-	update := &UpdateAddon{
-		Addon: m.Addon.Name, FromVersion: from, ToVersion: to, UndoneLast: true, Before: m.overwritable(),
-		Workload: found.Roots[0], Image: workload.Template{ContainerName: found.Container}.Path(workload.Prefix + "image"),
-	}
-	await := &AwaitUpdate{Addon: m.Addon.Name, FromVersion: from, ToVersion: to}
+	update.FromVersion, update.ToVersion, update.Before = from, to, m.overwritable()
+	update.Workload, update.Image = found.Roots[0], workload.Template{ContainerName: found.Container}.Path(workload.Prefix+"image")
+	await := &AwaitUpdate{Addon: m.Addon.Name, Edits: update.Edits, FromVersion: from, ToVersion: to}
 	if roll == nil {
 		m.Stage.HandOver.Add(update, await)
 		return nil

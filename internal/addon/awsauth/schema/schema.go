@@ -21,7 +21,7 @@ var (
 	callerARN = regexp.MustCompile(`(?i)^arn:aws(?:-cn|-us-gov|-iso|-iso-[bef]|-eusc)?:` +
 		`(?:iam::\d{12}:(?:root|(role|user)/(?:[!-~]+/)?[\w+=,.@-]+)|sts::\d{12}:federated-user/[\w+=,.@-]+)$`)
 	accountID   = regexp.MustCompile(`^\d{12}$`)
-	placeholder = regexp.MustCompile(`\{\{.*?\}\}`)
+	placeholder = regexp.MustCompile(`\{\{?[^{}]*\}?\}`)
 )
 
 // Fault is something in an entry that the authenticator does not read as its author meant.
@@ -53,9 +53,12 @@ func Faults(identity v1alpha1.Identity) (faults []Fault) {
 	if identity.Username == "" && len(identity.Groups) == 0 {
 		faults = append(faults, Fault{Misread, arn + " maps to nobody", "give a username, groups or both"})
 	}
+	if identity.Username == "" && slices.Contains(identity.Groups, "system:nodes") {
+		faults = append(faults, Fault{Misread, arn + " is in system:nodes with no username, so its nodes get no rights", "give it system:node:" + placeholders[0]})
+	}
 	for _, group := range identity.Groups {
-		if strings.Contains(group, runTogether) {
-			faults = append(faults, Fault{GroupsRunTogether, fmt.Sprintf("%s has the one group %q", arn, group), "indent its groups alike"})
+		if strings.Contains(group, runTogether) || strings.HasPrefix(group, "system:") && strings.Contains(group, ",") {
+			faults = append(faults, Fault{GroupsRunTogether, fmt.Sprintf("%s has the one group %q", arn, group), "make each group an item of the list, and indent them alike"})
 		} else if group == "" || group != strings.TrimSpace(group) || strings.ContainsFunc(group, unicode.IsControl) {
 			faults = append(faults, Fault{Misread, fmt.Sprintf("%q, of %s, is no group", group, arn), "check the list's quotes and indentation"})
 		}
@@ -73,6 +76,9 @@ func Faults(identity v1alpha1.Identity) (faults []Fault) {
 }
 
 var placeholders = []string{"{{EC2PrivateDNSName}}", "{{AccountID}}", "{{SessionName}}", "{{SessionNameRaw}}", "{{AccessKeyID}}"}
+
+// CanMatch reports whether the authenticator can ever find a caller under a stored ARN.
+func CanMatch(arn string) bool { return callerARN.MatchString(arn) && Canonical(arn) == arn }
 
 // AccountFaults judges an entry of mapAccounts.
 func AccountFaults(account string) []Fault {
@@ -134,6 +140,8 @@ func faultOf(kind string, identity v1alpha1.Identity) string {
 	match := callerARN.FindStringSubmatch(identity.ARN)
 	switch isRole := match != nil && strings.EqualFold(match[1], "role"); {
 	case match == nil:
+	case strings.Contains(arn, "*"):
+		return arn + " has a wildcard, which the authenticator does not expand; list each ARN"
 	case strings.Contains(arn, ":assumed-role/"):
 		return fmt.Sprintf("%s is a session, which no entry matches; list %s under roles", arn, identity.ARN)
 	case kind == "role" && !isRole:
@@ -141,7 +149,8 @@ func faultOf(kind string, identity v1alpha1.Identity) string {
 	case kind == "user" && isRole:
 		return arn + " is a role; list it under roles"
 	}
-	return first(Faults(identity))
+	// A group of one's own may really have " - " in its name.
+	return first(slices.DeleteFunc(Faults(identity), func(f Fault) bool { return f.ID == GroupsRunTogether && !strings.Contains(f.Message, "system:") }))
 }
 
 func first(faults []Fault) string {

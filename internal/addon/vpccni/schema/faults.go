@@ -68,6 +68,12 @@ func (e Env) Faults() (faults []Fault) {
 	add(e.number(minimumIPs) > 0 && e.number(warmIPs) == 0 && !e.on(IPv6), Starves,
 		fmt.Sprintf("with %s and no %s above 0, a node never gets more addresses than those first %d, and further pods on it get none", minimumIPs, warmIPs, e.number(minimumIPs)),
 		"set "+warmIPs+" to 1 or more", minimumIPs, warmIPs)
+	add(e.on(CustomNetworking) && e.number(maxENIs) == 1, Starves,
+		"custom networking gives pods no address of a node's first interface, and "+maxENIs+"=1 allows no other", "raise that", maxENIs, CustomNetworking)
+	for _, name := range []string{noProvisioning, metadataOnly} {
+		add(e.on(name) && !e.on(IPv6), Starves,
+			"with "+name+" the CNI gives a node no further addresses, so pods get none once those that it has are in use", "turn it off, unless something else attaches them", name)
+	}
 	return faults
 }
 

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -56,7 +57,21 @@ func Check(want *v1alpha1.VPCCNI) (warnings []string, errs []error) {
 			warnings = append(warnings, f.String())
 		}
 	}
-	return warnings, errs
+	return append(warnings, Cautions(want)...), errs
+}
+
+// StrictPolicies says what the strict mode of network policies does to clients.
+const StrictPolicies = "with " + PolicyMode + "=strict, a new pod can send and receive nothing until a NetworkPolicy selects it, CoreDNS's too"
+
+// Cautions says what a declaration needs of a cluster that is not seen.
+func Cautions(want *v1alpha1.VPCCNI) (cautions []string) {
+	if (Env{Values: want.Env}).on(AnnotatePodIP) {
+		cautions = append(cautions, "with "+AnnotatePodIP+", no new pod gets an address unless the CNI's ServiceAccount may patch pods")
+	}
+	if strings.EqualFold(want.Env[PolicyMode], "strict") {
+		cautions = append(cautions, StrictPolicies)
+	}
+	return cautions
 }
 
 // OnStock returns the variables of a new cluster with a declaration on top. Its address family is not known.

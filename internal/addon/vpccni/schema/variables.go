@@ -17,6 +17,7 @@ const (
 	ConfigLabel      = "ENI_CONFIG_LABEL_DEF"
 	ConfigAnnotation = "ENI_CONFIG_ANNOTATION_DEF"
 	AnnotatePodIP    = "ANNOTATE_POD_IP"
+	PolicyMode       = "NETWORK_POLICY_ENFORCING_MODE"
 	IPv4             = "ENABLE_IPv4"
 	IPv6             = "ENABLE_IPv6"
 )
@@ -30,6 +31,9 @@ const (
 	minimumIPs       = "MINIMUM_IP_TARGET"
 	warmPrefixes     = "WARM_PREFIX_TARGET"
 	eniMTU           = "AWS_VPC_ENI_MTU"
+	maxENIs          = "MAX_ENI"
+	noProvisioning   = "DISABLE_NETWORK_RESOURCE_PROVISIONING"
+	metadataOnly     = "ENABLE_IMDS_ONLY_MODE"
 	podMTU           = "POD_MTU"
 )
 
@@ -48,11 +52,11 @@ var variables = func() map[string]variable {
 	cidrs := variable{takes: "IPv4 ranges with commas between them", accepts: areIPv4Ranges}
 	all := map[string]variable{
 		eniMTU: between(576, 9001).exitsAt(17), podMTU: between(576, 9001).exitsAt(17), "IP_COOLDOWN_PERIOD": between(0, math.MaxInt32).exitsAt(15),
-		"MAX_ENI":                  between(1, math.MaxInt32),
+		maxENIs:                    between(-1, math.MaxInt32),
 		"AWS_VPC_K8S_CNI_LOGLEVEL": levels, "AWS_VPC_K8S_PLUGIN_LOG_LEVEL": levels,
-		"AWS_VPC_K8S_CNI_RANDOMIZESNAT":      oneOf(exactly, "prng", "hashrandom", "none"),
+		"AWS_VPC_K8S_CNI_RANDOMIZESNAT":      oneOf(exactly, "prng", "hashrandom", "none").orEmpty(),
 		enforcingMode:                        oneOf(exactly, "strict", "standard"),
-		"NETWORK_POLICY_ENFORCING_MODE":      oneOf(strings.EqualFold, "standard", "strict", "none").exitsAt(17),
+		PolicyMode:                           oneOf(strings.EqualFold, "standard", "strict", "none").exitsAt(17),
 		"AWS_VPC_K8S_CNI_EXCLUDE_SNAT_CIDRS": cidrs, "AWS_EXTERNAL_SERVICE_CIDRS": cidrs,
 		"AWS_VPC_K8S_CNI_CONNMARK": {takes: "a mark from 1 to 0xffffffff", accepts: func(value string) bool {
 			mark, err := strconv.ParseUint(value, 0, 32)
@@ -70,8 +74,8 @@ var variables = func() map[string]variable {
 	}
 	for _, name := range []string{
 		AnnotatePodIP, "AWS_MANAGE_ENIS_NON_SCHEDULABLE", "AWS_VPC_CNI_NODE_PORT_SUPPORT", CustomNetworking, "AWS_VPC_K8S_CNI_EXTERNALSNAT",
-		"DISABLE_INTROSPECTION", "DISABLE_LEAKED_ENI_CLEANUP", "DISABLE_METRICS", "DISABLE_NETWORK_RESOURCE_PROVISIONING", "DISABLE_POD_V6",
-		earlyDemux, "ENABLE_BANDWIDTH_PLUGIN", "ENABLE_IMDS_ONLY_MODE", IPv4, IPv6, "ENABLE_MULTI_NIC", podENI, prefixDelegation,
+		"DISABLE_INTROSPECTION", "DISABLE_LEAKED_ENI_CLEANUP", "DISABLE_METRICS", noProvisioning, "DISABLE_POD_V6",
+		earlyDemux, "ENABLE_BANDWIDTH_PLUGIN", metadataOnly, IPv4, IPv6, "ENABLE_MULTI_NIC", podENI, prefixDelegation,
 		"ENABLE_SUBNET_DISCOVERY", "ENABLE_V4_EGRESS", "ENABLE_V6_EGRESS", "MANAGE_UNTAGGED_ENI",
 	} {
 		all[name] = variable{takes: `"true" or "false"`, accepts: func(value string) bool {
@@ -86,6 +90,12 @@ var anyText = variable{accepts: func(string) bool { return true }}
 
 func (v variable) exitsAt(minor int) variable {
 	v.exitsFrom = minor
+	return v
+}
+
+func (v variable) orEmpty() variable {
+	accepts := v.accepts
+	v.accepts = func(value string) bool { return value == "" || accepts(value) }
 	return v
 }
 

@@ -23,11 +23,16 @@ type Change struct {
 	// FromVersion and ToVersion are empty where the version stays.
 	FromVersion string `json:"fromVersion,omitempty"`
 	ToVersion   string `json:"toVersion,omitempty"`
+	// ValuesDigest, if set, is the Digest that the values must have after the edits.
+	ValuesDigest string `json:"valuesDigest,omitempty"`
 	// Resolve defaults to Preserve.
 	Resolve Resolve `json:"resolve,omitempty"`
 	// Again is set where a command that crashed may have sent the change already.
 	Again bool `json:"-"`
 }
+
+// ErrOtherValues means that a change of version has not been made, because another update came first.
+var ErrOtherValues = errors.New("someone has changed the configurationValues since the plan")
 
 // applied returns the add-on's version and values as they stand after the change.
 func (ch Change) applied(addon *Addon) (version, values string, err error) {
@@ -38,6 +43,9 @@ func (ch Change) applied(addon *Addon) (version, values string, err error) {
 		return "", "", fmt.Errorf("%w: %s is now at %s; plan again", ErrChanged, ch.Addon, addon.Version)
 	}
 	values, err = Merge(addon.Values, ch.Edits)
+	if err == nil && ch.ValuesDigest != "" && addon.Version != ch.ToVersion && Digest(values) != ch.ValuesDigest {
+		err = fmt.Errorf("%s: %w; plan again", ch.Addon, ErrOtherValues)
+	}
 	return cmp.Or(ch.ToVersion, addon.Version), values, err
 }
 
@@ -98,14 +106,14 @@ func (c *Client) Finish(ctx context.Context, change Change, wait Wait) (doubt st
 	switch {
 	case err != nil || addon.Busy():
 		return "", err
-	case failure != nil && (failure.Status != types.UpdateStatusFailed || !change.keptBy(addon) || addon.failed() || !onlyPods(failure)):
+	case failure != nil && (failure.Status != types.UpdateStatusFailed || !change.keptBy(addon) || !onlyPods(failure) || addon.failed() && len(failure.Errors) == 0):
 		return "", fmt.Errorf("%w: update %s of %s: %s; mend that and run again", ErrFailed, aws.ToString(failure.Id), change.Addon, reasons(failure))
 	case !change.keptBy(addon):
 		return "", fmt.Errorf("%w: %s did not keep what its update wrote; see aws eks list-updates", ErrFailed, change.Addon)
-	case addon.failed():
-		return "", addon.failure()
 	case failure != nil:
 		return reasons(failure), nil
+	case addon.failed():
+		return "", addon.failure()
 	}
 	return "", nil
 }

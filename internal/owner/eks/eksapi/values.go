@@ -1,6 +1,7 @@
 package eksapi
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -72,4 +73,10 @@ func sameValues(a, b string) bool {
 	x, errX := Value(a, nil)
 	y, errY := Value(b, nil)
 	return a == b || errX == nil && errY == nil && object.Equal(x, y)
+}
+
+// Digest identifies values, however they are spelt.
+func Digest(values string) string {
+	parsed, _ := yaml.YAMLToJSON([]byte(document(values))) // EKS stores no values that do not parse
+	return fmt.Sprintf("%x", sha256.Sum256(parsed))
 }
