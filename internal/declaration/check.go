@@ -1,6 +1,8 @@
 package declaration
 
 import (
+	"bytes"
+	"encoding/json"
 	"net"
 	"regexp"
 	"slices"
@@ -14,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
+	"github.com/kubetend/kubetend/internal/text/redact"
 )
 
 // checkSpec finds the faults that need no cluster and no knowledge of an add-on's own files.
@@ -44,6 +47,17 @@ func checkSpec(spec v1alpha1.Spec) pathErrors {
 	}
 	if spec.Rollout != nil {
 		ps.checkRollout(spec.Rollout)
+	}
+	return ps
+}
+
+// checkMasks refuses what was copied from kubetend's own masked output, since the mask would replace the real secret.
+func checkMasks(spec object) (ps pathErrors) {
+	for _, path := range leaves(spec, "") {
+		value, _ := lookup(spec, splitLike(spec, path)...)
+		if text, _ := json.Marshal(value); bytes.Contains(text, []byte(redact.Mask)) {
+			ps.addf(path, "holds %s, which stands for a secret that kubetend does not print; write the real value", redact.Mask)
+		}
 	}
 	return ps
 }

@@ -74,7 +74,7 @@ func (in *Input) Resolve(last v1alpha1.Spec, sets []string) (v1alpha1.Spec, erro
 	if err != nil {
 		return v1alpha1.Spec{}, err
 	}
-	if err := checkSpec(resolved).explain(in.Where); err != nil {
+	if err := append(checkSpec(resolved), checkMasks(spec)...).explain(in.Where); err != nil {
 		return v1alpha1.Spec{}, err
 	}
 	return resolved, nil

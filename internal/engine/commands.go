@@ -47,7 +47,11 @@ func (b Bare) propose(ctx context.Context, e *Engine, history journal.History) (
 	if err != nil {
 		return nil, err
 	}
-	cluster, err := e.observer().Observe(ctx, builtin.Addons().Workloads(), goal.Spec(history), history)
+	// An add-on that follows others goes with them.
+	affected := builtin.Addons().Where(func(a addon.Addon) bool {
+		return a.Workload != nil || a.Follows != nil && a.Named(history.State().Declaration)
+	})
+	cluster, err := e.observer().Observe(ctx, affected, goal.Spec(history), history)
 	if err != nil {
 		return nil, err
 	}

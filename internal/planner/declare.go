@@ -72,7 +72,7 @@ func (b Bare) plan(p *planner) error {
 	if p.cleanUp = b.CleanUp; b.CleanUp && !slices.ContainsFunc(b.Addons, func(a addon.Addon) bool { return a.Workload.Removal.CleanUp != nil }) {
 		return errors.New("--cleanup removes kube-proxy's rules; name kube-proxy too, or drop the flag")
 	}
-	if err := p.converge(b.Spec(p.history)); err != nil {
+	if err := p.converge(p.addons.WithFollowers(b.Spec(p.history), p.history.State().Declaration)); err != nil {
 		return err
 	}
 	for _, defaults := range b.Defaults {

@@ -41,7 +41,7 @@ type Proof struct {
 	ByProxy bool `json:"byProxy,omitempty"`
 	// TokenOf names a ServiceAccount of the pod's namespace whose token the proof needs.
 	TokenOf string `json:"tokenOf,omitempty"`
-	// Advice has the next step for a process that exits, by a phrase of its last error.
+	// Advice has the next step for a container that exits or waits, by a phrase of its last error or of the reason.
 	Advice map[string]string `json:"advice,omitempty"`
 }
 
@@ -116,12 +116,7 @@ func (p *podProof) checkStatus(ctx context.Context, pod *corev1.Pod, status core
 	switch {
 	case ended != nil && (status.State.Terminated != nil || status.RestartCount > p.restarts || waiting.Reason == "CrashLoopBackOff"):
 		reason := cmp.Or(p.complaint(ctx, pod), redact.Text(ended.Message), ended.Reason)
-		for _, phrase := range slices.Sorted(maps.Keys(p.proof.Advice)) {
-			if strings.Contains(reason, phrase) {
-				reason += "; " + p.proof.Advice[phrase]
-			}
-		}
-		return probe.Disprove("%s exited with code %d: %s", p.proof.Container, ended.ExitCode, reason)
+		return probe.Disprove("%s exited with code %d: %s%s", p.proof.Container, ended.ExitCode, reason, p.advice(reason))
 	case object.NeverStarts(waiting.Reason):
 		return probe.Disprove("%s: %s", waiting.Reason, waiting.Message)
 	case pod.Status.Phase == corev1.PodFailed:
@@ -134,7 +129,17 @@ func (p *podProof) checkStatus(ctx context.Context, pod *corev1.Pod, status core
 			return fmt.Errorf("no node takes the pod: %s", condition.Message)
 		}
 	}
-	return fmt.Errorf("the container has not started (%s)", cmp.Or(waiting.Reason, string(pod.Status.Phase)))
+	return fmt.Errorf("the container has not started (%s)%s", cmp.Or(waiting.Reason, string(pod.Status.Phase)), p.advice(waiting.Reason))
+}
+
+// advice returns the next steps for a reason, each after a semicolon.
+func (p *podProof) advice(reason string) (steps string) {
+	for _, phrase := range slices.Sorted(maps.Keys(p.proof.Advice)) {
+		if strings.Contains(reason, phrase) {
+			steps += "; " + p.proof.Advice[phrase]
+		}
+	}
+	return steps
 }
 
 // complaint returns the last error in the container's current log, or else in its previous log. If there is none and

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -21,13 +22,12 @@ import (
 	"github.com/kubetend/kubetend/internal/engine"
 	"github.com/kubetend/kubetend/internal/kube/object"
 	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/text/redact"
 )
 
 const (
-	// startKey names, in the private state, the revision that was in effect before the resource first applied.
-	startKey = "start"
-	// author begins the name under which the provider's revisions stand in the journal.
-	author = "terraform@"
+	// ownKey names, in the private state, the revisions that the resource has applied.
+	ownKey = "revisions"
 
 	notApplied = "The declaration is not applied"
 )
@@ -37,9 +37,9 @@ func (a *addons) Create(ctx context.Context, request resource.CreateRequest, res
 	if response.Diagnostics.Append(request.Plan.Get(ctx, &m)...); response.Diagnostics.HasError() {
 		return
 	}
-	if start, ok := a.apply(ctx, &m, model{}, &response.Diagnostics); ok {
+	if own, ok := a.apply(ctx, &m, model{}, &response.Diagnostics); ok {
 		response.Diagnostics.Append(response.State.Set(ctx, m)...)
-		response.Diagnostics.Append(response.Private.SetKey(ctx, startKey, object.JSON(start))...)
+		response.Diagnostics.Append(response.Private.SetKey(ctx, ownKey, object.JSON(own))...)
 	}
 }
 
@@ -50,21 +50,34 @@ func (a *addons) Update(ctx context.Context, request resource.UpdateRequest, res
 	if response.Diagnostics.Append(request.State.Get(ctx, &prior)...); response.Diagnostics.HasError() {
 		return
 	}
-	start, ok := a.apply(ctx, &m, prior, &response.Diagnostics)
+	own, ok := a.apply(ctx, &m, prior, &response.Diagnostics)
 	if !ok {
 		return
 	}
-	response.Diagnostics.Append(response.State.Set(ctx, m)...)
-	if !m.ID.Equal(prior.ID) {
-		response.Diagnostics.Append(response.Private.SetKey(ctx, startKey, object.JSON(start))...)
+	if m.ID.Equal(prior.ID) {
+		own = append(ownRevisions(ctx, request.Private, &response.Diagnostics), own...)
 	}
+	response.Diagnostics.Append(response.State.Set(ctx, m)...)
+	response.Diagnostics.Append(response.Private.SetKey(ctx, ownKey, object.JSON(own))...)
 }
 
-// apply makes the cluster match m, and fills in what m computes. It returns the revision that was in effect before.
-func (a *addons) apply(ctx context.Context, m *model, prior model, diagnostics *diag.Diagnostics) (start int, ok bool) {
+type privateState interface {
+	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)
+}
+
+func ownRevisions(ctx context.Context, private privateState, diagnostics *diag.Diagnostics) (own []int) {
+	stored, problems := private.GetKey(ctx, ownKey)
+	if diagnostics.Append(problems...); stored != nil {
+		fail(diagnostics, "The state cannot be read", json.Unmarshal(stored, &own))
+	}
+	return own
+}
+
+// apply makes the cluster match m, and fills in what m computes. It returns the revision that it has made, if any.
+func (a *addons) apply(ctx context.Context, m *model, prior model, diagnostics *diag.Diagnostics) (own []int, ok bool) {
 	declared, err := m.request()
 	if fail(diagnostics, notApplied, err) {
-		return 0, false
+		return nil, false
 	}
 	e, id, err := a.awaitCluster(ctx, *m, declared)
 	if err == nil && !m.ID.IsUnknown() && m.ID.ValueString() != id {
@@ -73,19 +86,23 @@ func (a *addons) apply(ctx context.Context, m *model, prior model, diagnostics *
 	if err == nil && prior.ID.ValueString() == id {
 		declared.Sets, err = releases(prior, declared)
 	}
+	var start int
 	if err == nil {
 		start, err = head(ctx, e)
 	}
 	if fail(diagnostics, notApplied, err) {
-		return 0, false
+		return nil, false
 	}
 	result := run(ctx, e, declared, *m, diagnostics)
 	if result == nil {
-		return 0, false
+		return nil, false
 	}
 	m.ID, m.Drift, m.Unproven = types.StringValue(id), listOf(nil), listOf(result.Unproven)
 	m.Revision = types.Int64Value(int64(cmp.Or(result.Revision, start)))
-	return start, true
+	if own = []int{}; result.Revision > start {
+		own = append(own, result.Revision)
+	}
+	return own, true
 }
 
 func head(ctx context.Context, e *engine.Engine) (int, error) {
@@ -96,6 +113,8 @@ func head(ctx context.Context, e *engine.Engine) (int, error) {
 // releases returns the settings that give back the add-ons which the resource no longer declares. A command leaves an
 // add-on that its file omits as it is, but to Terraform, what is no longer in the configuration is meant to go.
 func releases(prior model, now engine.Request) (sets []string, _ error) {
+	// An imported declaration may hold masks, which Resolve refuses. Only its sections matter here.
+	prior.Declaration = types.StringValue(strings.ReplaceAll(prior.Declaration.ValueString(), redact.Mask, "masked"))
 	earlier, err := prior.request()
 	if err != nil {
 		return nil, err
@@ -119,26 +138,20 @@ func (a *addons) Delete(ctx context.Context, request resource.DeleteRequest, res
 	if fail(&response.Diagnostics, summary, err) || id != m.ID.ValueString() {
 		return
 	}
-	stored, problems := request.Private.GetKey(ctx, startKey)
-	response.Diagnostics.Append(problems...)
-	var start int
-	if fail(&response.Diagnostics, summary, json.Unmarshal(stored, &start)) {
-		return
-	}
+	own := ownRevisions(ctx, request.Private, &response.Diagnostics)
 	inEffect, err := revisionsInEffect(ctx, e)
-	ours := 0
+	start, reached := 0, false
 	for _, entry := range inEffect {
 		switch {
-		case entry.Revision <= start:
-		case strings.HasPrefix(entry.By, author):
-			ours++
-		case ours > 0:
+		case slices.Contains(own, entry.Revision):
+			reached = true
+		case reached:
 			err = fmt.Errorf("%s has since applied revision %d, which a rollback would take back too; run kubetend rollback yourself, or set rollback_on_destroy = false", entry.By, entry.Revision)
 		default:
 			start = entry.Revision
 		}
 	}
-	if !fail(&response.Diagnostics, summary, err) && ours > 0 {
+	if !fail(&response.Diagnostics, summary, err) && reached {
 		run(ctx, e, engine.Rollback{To: &start}, m, &response.Diagnostics)
 	}
 }
@@ -151,8 +164,8 @@ func run(ctx context.Context, e *engine.Engine, command engine.Command, m model,
 	progress := report.NewProgress(printer)
 	host, _ := os.Hostname() // the name is for people, and may be partial
 	result, err := e.Apply(ctx, command, engine.Options{
-		Identity: fmt.Sprintf("%s%s (pid %d)", author, host, os.Getpid()), Allowed: m.allowed(), SkipNative: m.SkipNative.ValueBool(),
-		Show: func(p *plan.Plan) { printer.Plan(p, false) }, Confirm: context.Cause, Report: progress.Report,
+		Identity: fmt.Sprintf("terraform@%s (pid %d)", host, os.Getpid()), Allowed: m.allowed(), SkipNative: m.SkipNative.ValueBool(),
+		Show: func(p *plan.Plan) { printer.Plan(withoutSettings(*p), false) }, Confirm: context.Cause, Report: progress.Report,
 	})
 	progress.Close()
 	if err != nil {
@@ -170,13 +183,23 @@ func run(ctx context.Context, e *engine.Engine, command engine.Command, m model,
 	}
 	if result.Plan != nil && result.Outcome != engine.Unchanged {
 		for _, stage := range result.Plan.Stages {
-			warn(diagnostics, "Warnings about "+stage.Addon, stage.Warnings)
+			warn(diagnostics, "Warnings and notes about "+stage.Addon, slices.Concat(stage.Warnings, stage.Notes))
 		}
 	}
 	warn(diagnostics, "The checks found faults that the change did not cause, or that were accepted", result.Findings)
 	warn(diagnostics, "Parts of the change are unproven", result.Unproven)
 	warn(diagnostics, "Only their owner can make these settings", result.Skipped)
 	return result
+}
+
+// withoutSettings keeps declared values out of messages, since a provider is not told which are marked as sensitive.
+// Terraform's own plan has shown the others.
+func withoutSettings(p plan.Plan) *plan.Plan {
+	p.Stages = slices.Clone(p.Stages)
+	for i := range p.Stages {
+		p.Stages[i].Settings = nil
+	}
+	return &p
 }
 
 // transcript keeps what is printed, and passes it on to Terraform's log.

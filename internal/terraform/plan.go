@@ -1,10 +1,12 @@
 package terraform
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -12,9 +14,9 @@ import (
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
 	"github.com/kubetend/kubetend/internal/engine"
-	"github.com/kubetend/kubetend/internal/kube/object"
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/setting"
+	"github.com/kubetend/kubetend/internal/text/redact"
 )
 
 // addons is the resource kubetend_addons.
@@ -102,6 +104,9 @@ func (a *addons) Read(ctx context.Context, request resource.ReadRequest, respons
 
 // driftOf names what an apply would change. It gives paths and no values, so that nothing of the cluster's gets into the state.
 func driftOf(ctx context.Context, e *engine.Engine, m model) (drift []string, _ error) {
+	if strings.Contains(m.Declaration.ValueString(), redact.Mask) {
+		return []string{"the secrets that the import has masked"}, nil
+	}
 	declared, err := m.request()
 	if err != nil {
 		return nil, err
@@ -158,7 +163,9 @@ func (a *addons) ImportState(ctx context.Context, request resource.ImportStateRe
 		Declaration: types.StringValue(string(text)), ID: types.StringValue(id), Revision: types.Int64Value(int64(last.Revision)),
 		Drift: listOf(nil), Unproven: listOf(last.Unproven),
 	})...)
-	response.Diagnostics.Append(response.Private.SetKey(ctx, startKey, object.JSON(last.Revision))...)
+	if bytes.Contains(text, []byte(redact.Mask)) {
+		warn(&response.Diagnostics, "The imported declaration lacks its secrets", []string{"In your configuration, write the real value in place of each " + redact.Mask + "."})
+	}
 }
 
 type document struct {

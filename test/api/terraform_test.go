@@ -83,10 +83,12 @@ func terraformLifecycle(c *cluster, w *workspace.Workspace) {
 	c.says(c.file(), "0.0.0.0:10249")
 	w.Run(0, workspace.Plan)
 
-	// The refusal prints the plan, whose setting has the cluster's secret as its earlier value.
+	// The refused plan has a setting with the cluster's secret as its earlier value.
 	_, before := w.State()
-	w.Declare(`{kubeProxy: {config: {metricsBindAddress: "0.0.0.0:10249"}, workload: {env: {API_TOKEN: other}}}, awsAuth: {accounts: ["111122223333"]}}`)
-	w.Run(1, workspace.Apply, "API_TOKEN", "set allow_unproven = true")
+	w.Declare(`{kubeProxy: {config: {metricsBindAddress: "0.0.0.0:10249"}, workload: {env: {API_TOKEN: other, LICENCE: innocent-name}}}, awsAuth: {accounts: ["111122223333"]}}`)
+	if _, refusal, _ := strings.Cut(w.Run(1, workspace.Apply, "set allow_unproven = true"), "Error:"); strings.Contains(refusal, "innocent-name") {
+		c.Errorf("a declared value, which may be sensitive, is in %s", refusal)
+	}
 	if _, after := w.State(); after.Declaration != before.Declaration || after.Revision != 1 {
 		c.Errorf("the state is %+v", after)
 	}
@@ -136,9 +138,12 @@ func terraformImportAndRollback(c *cluster, w *workspace.Workspace) {
 		c.server.Config.Host, c.server.Config.CAData))
 	w.Declare(openDeclared, rollBack)
 	w.Run(0, "import kubetend_addons.this default")
-	if state, imported := w.State(); !strings.Contains(imported.Declaration, "0.0.0.0:10249") || strings.Contains(state, "hunter2") {
+	state, imported := w.State()
+	if !strings.Contains(imported.Declaration, "0.0.0.0:10249") || strings.Contains(state, "hunter2") {
 		c.Errorf("imported %s", state)
 	}
+	w.Write("addons.tf", fmt.Sprintf(`resource "kubetend_addons" "this" { declaration = %q }`, imported.Declaration))
+	w.Run(1, workspace.Apply, "holds REDACTED")
 
 	// An add-on that is dropped from the declaration is given back.
 	w.Declare(`{}`, rollBack)
@@ -149,6 +154,12 @@ func terraformImportAndRollback(c *cluster, w *workspace.Workspace) {
 	c.apply("kubeProxy.config.ipvs.strictARP=true")
 	w.Run(1, workspace.Destroy, "has since applied revision 3")
 	c.run(0, "rollback", "--yes")
+
+	// Another state's resource is someone else too.
+	w.Declare(openDeclared, rollBack)
+	w.Run(0, workspace.Apply+" -state=other.tfstate")
+	w.Run(1, workspace.Destroy, "has since applied revision")
+	w.Run(0, workspace.Destroy+" -state=other.tfstate")
 	w.Run(0, workspace.Destroy)
 	c.same(c.content(), before)
 }

@@ -147,7 +147,13 @@ func TestAuthenticatedMetrics(t *testing.T) {
 	lab.step("lost rights are drift", func(lab scraped) {
 		lab.Kubectl("delete", "clusterrolebinding", metricsProxy)
 		lab.Kubetend("verify").Exits(1).Says("ClusterRoleBinding")
-		lab.apply().Exits(0)
+		lab.apply().Exits(0).Says("serves one with the right")
+		lab.Kubetend("verify").Exits(0)
+
+		lab.Kubectl("delete", "serviceaccount", metricsProxy)
+		lab.Kubetend("verify").Exits(1).Says("deleted ServiceAccount")
+		lab.apply().Exits(0).Says("serves one with the right")
+		lab.wantAuthenticated("10249", harness.NodeIP)
 		lab.Kubetend("verify").Exits(0)
 	})
 
@@ -166,8 +172,9 @@ func TestAuthenticatedMetrics(t *testing.T) {
 		certificate, key, err := cert.GenerateSelfSignedCertKey("metrics.example.test", nil, nil)
 		lab.Must(err)
 		chain := harness.File(lab.t, "tls.crt", string(certificate))
-		lab.Kubectl("create", "secret", "generic", "metrics", "--from-file=tls.crt="+chain, "--from-file=ca.crt="+chain, "--from-file=tls.key="+harness.File(lab.t, "tls.key", string(key)))
 		const own = "monitoring.proxyTLS={secretName: metrics, serverName: metrics.example.test}"
+		lab.apply(own, "rollout.timeout=15s").Exits(1).Says("check that Secret metrics is in kube-system")
+		lab.Kubectl("create", "secret", "generic", "metrics", "--from-file=tls.crt="+chain, "--from-file=ca.crt="+chain, "--from-file=tls.key="+harness.File(lab.t, "tls.key", string(key)))
 		lab.apply(own).Exits(0)
 		lab.wantTargetsUp("--set", own, "--prometheus-ca-file", chain)
 		lab.rollback().Exits(0)
@@ -250,6 +257,15 @@ func TestAuthenticatedWithOthers(t *testing.T) {
 			lab.apply(authenticated).Exits(0).Omits("unproven")
 			lab.wantAuthenticated("10249", harness.NodeIP)
 			lab.wantTargetsUp()
+
+			// The proxy's pod stays ready without a kube-proxy behind it.
+			lab.Must(os.Remove(filepath.Join(lab.Dir, "node2", "manifests", "kube-proxy.yaml")))
+			harness.Eventually(lab.t, "verify to notice", func() error {
+				if said := lab.Kubetend("verify").Stdout; !strings.Contains(said, "gets no answer from kube-proxy") {
+					return errors.New(said)
+				}
+				return nil
+			})
 		}},
 		scenario{name: "the controller, and Prometheus Operator's API", run: func(p proxyLab) {
 			lab := withRBACProxy(p)

@@ -65,6 +65,7 @@ func (of monitored) observe(ctx context.Context, client *kube.Client, c addon.Cl
 				return err
 			}
 		}
+		askProxies(ctx, client, c)
 	}
 	return c.FetchMonitors(ctx, client)
 }

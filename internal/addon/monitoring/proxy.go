@@ -58,6 +58,8 @@ func proxyOf(pod *corev1.PodSpec) (p proxy) {
 
 func podLabels() map[string]string { return map[string]string{names.Label: names.Proxy} }
 
+func podSelector() *metav1.LabelSelector { return &metav1.LabelSelector{MatchLabels: podLabels()} }
+
 func ownMeta(name, namespace string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Name: name, Namespace: namespace, Labels: object.OwnLabels()}
 }
@@ -65,7 +67,7 @@ func ownMeta(name, namespace string) metav1.ObjectMeta {
 // newDaemonSet has what users may tune afterwards. shape adds the rest.
 func newDaemonSet() *appsv1.DaemonSet {
 	return &appsv1.DaemonSet{ObjectMeta: ownMeta(names.Proxy, namespace), Spec: appsv1.DaemonSetSpec{
-		Selector: &metav1.LabelSelector{MatchLabels: podLabels()},
+		Selector: podSelector(),
 		UpdateStrategy: appsv1.DaemonSetUpdateStrategy{
 			Type:          appsv1.RollingUpdateDaemonSetStrategyType,
 			RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxUnavailable: new(intstr.FromString("25%")), MaxSurge: new(intstr.FromInt(0))},

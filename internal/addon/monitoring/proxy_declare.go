@@ -73,7 +73,7 @@ func upstreamOf(at addon.NodeMetrics) string {
 
 func (d *draft) writeProxy(value json.RawMessage) error {
 	if value == nil {
-		if d.liveSet != nil && !object.OnlyOwn(d.liveSet) {
+		if d.liveSet != nil && d.liveSet.Labels[object.ManagedBy] != object.Manager {
 			return setting.ErrShared
 		}
 		d.proxy = nil

@@ -3,6 +3,7 @@ package monitoring
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -25,10 +26,14 @@ import (
 // stageProxy adds the steps that start, change or remove the proxy.
 func (d *draft) stageProxy(stage *plan.Stage, intent addon.Intent) {
 	_, held := setting.Find(intent.Holds, proxySetting)
+	_, wasHeld := setting.Find(d.cluster.Holds[name], proxySetting)
 	switch {
 	case d.proxy == nil && !held:
 		d.vacate(stage, intent)
 		stage.Show(d.liveSet, nil)
+		if d.liveSet != nil && object.EditedByOthers(d.liveSet) {
+			stage.Warn("what others have edited in DaemonSet %s goes with it; kubetend plan shows the whole object", names.Proxy)
+		}
 		for _, obj := range slices.Backward(rights()) {
 			if live := object.Find(d.cluster.OwnObjects, object.RefOf(obj)); live != nil && object.OnlyOwn(live) {
 				stage.Change(&stage.Cleanup, live, nil)
@@ -36,6 +41,8 @@ func (d *draft) stageProxy(stage *plan.Stage, intent addon.Intent) {
 				stage.Note("%s stays, as someone else has edited it", object.RefOf(obj))
 			}
 		}
+	case d.proxy != nil && !held && wasHeld:
+		stage.Warn("someone has changed the proxy's image or ports, so it keeps running; to remove it, run kubectl -n %s delete daemonset %s", namespace, names.Proxy)
 	case d.proxy != nil && held:
 		d.stageRights(stage)
 		d.stageDaemonSet(stage, intent)
@@ -72,18 +79,36 @@ func withRights(live, want *unstructured.Unstructured) *unstructured.Unstructure
 	return mended
 }
 
+// daemonSetFor returns the DaemonSet that runs p. One that is on the right nodes keeps its way of selecting them, since
+// it may have been made while there was no kube-proxy to copy that from.
+func (d *draft) daemonSetFor(p proxy) *appsv1.DaemonSet {
+	_, at := d.nodeMetrics()
+	set := p.shape(cmp.Or(d.liveSet, newDaemonSet()), at)
+	if d.liveSet != nil && slices.Equal(templateOf(set).Fits(d.cluster.Nodes), templateOf(d.liveSet).Fits(d.cluster.Nodes)) {
+		pod, live := &set.Spec.Template.Spec, d.liveSet.Spec.Template.Spec
+		pod.NodeSelector, pod.Affinity = live.NodeSelector, live.Affinity
+	}
+	return set
+}
+
 func (d *draft) stageDaemonSet(stage *plan.Stage, intent addon.Intent) {
 	behind, at := d.nodeMetrics()
 	if at.Open() {
 		stage.Warn("%s's own port %d stays open without authentication, so the proxy listens on %d; to close it, declare kubeProxy.config.metricsBindAddress: 127.0.0.1:%[2]d",
 			behind.Name, at.Port, d.proxy.Port)
 	}
-	final := d.proxy.shape(cmp.Or(d.liveSet, newDaemonSet()), at)
+	final := d.daemonSetFor(*d.proxy)
+	if d.liveSet != nil && slices.ContainsFunc(d.cluster.PodsOf(podSelector()), d.hasLostItsAccount) {
+		stage.Note("the proxy's pods have the token of a deleted ServiceAccount, and are replaced")
+		templateOf(final).Stamp(fmt.Sprint(d.liveSet.Generation), true)
+	}
 	daemons := d.survey(final)
 	stage.Show(d.liveSet, final)
 	if len(step.Between(d.liveSet, final)) == 0 {
-		if len(daemons.Broken) > 0 {
-			stage.Warn("the proxy is not ready on %s; see kubectl -n %s logs -l %s=%s", wording.Some(daemons.Broken), namespace, names.Label, names.Proxy)
+		if stage.HasSteps() && d.cluster.Live && daemons.Canary != "" {
+			stage.Roll.Add(d.proofOfLive(intent)) // of the rights that are given back
+		} else if len(daemons.Broken) > 0 {
+			stage.Warn("the proxy does not serve on %s; kubetend verify says why", wording.Some(daemons.Broken))
 		}
 		return
 	}
@@ -126,15 +151,16 @@ func templateOf(set *appsv1.DaemonSet) workload.Template {
 }
 
 func (d *draft) survey(set *appsv1.DaemonSet) workload.DaemonSet {
-	pods := d.podsByNode()
+	pods, faults := d.podsByNode(), d.faults()
 	return workload.Survey(d.cluster, set, templateOf(set), func(node string) (hasPod, broken bool) {
-		return pods[node] != nil, pods[node] != nil && !object.PodReady(pods[node])
+		pod := pods[node]
+		return pod != nil, pod != nil && (!object.PodReady(pod) || faults[pod.Name].Fault != "" && !faults[pod.Name].Unreachable)
 	})
 }
 
 func (d *draft) podsByNode() map[string]*corev1.Pod {
 	pods := map[string]*corev1.Pod{}
-	for _, pod := range d.cluster.PodsOf(&metav1.LabelSelector{MatchLabels: podLabels()}) {
+	for _, pod := range d.cluster.PodsOf(podSelector()) {
 		pods[object.NodeOf(pod)] = pod
 	}
 	return pods
@@ -146,7 +172,7 @@ func (d *draft) proofOfLive(intent addon.Intent) *step.Roll {
 
 func awaitPodsGone(onUndo bool) *step.AwaitPodsGone {
 	return &step.AwaitPodsGone{
-		Namespace: namespace, Selector: &metav1.LabelSelector{MatchLabels: podLabels()}, NamePrefix: names.Proxy + "-", ServesNoClients: true, OnUndo: onUndo,
+		Namespace: namespace, Selector: podSelector(), NamePrefix: names.Proxy + "-", ServesNoClients: true, OnUndo: onUndo,
 	}
 }
 

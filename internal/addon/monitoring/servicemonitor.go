@@ -5,7 +5,6 @@ import (
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/kubetend/kubetend/api/v1alpha1"
@@ -66,7 +65,7 @@ func (m serviceMonitor) spec() monitorSpec {
 	if m.Certificate != "" {
 		scrape.TLSConfig.CA.Secret.Name, scrape.TLSConfig.CA.Secret.Key = m.Certificate, "ca.crt"
 	}
-	spec := monitorSpec{Selector: &metav1.LabelSelector{MatchLabels: podLabels()}, Endpoints: []serviceEndpoint{scrape}}
+	spec := monitorSpec{Selector: podSelector(), Endpoints: []serviceEndpoint{scrape}}
 	spec.NamespaceSelector.MatchNames = []string{namespace}
 	return spec
 }
