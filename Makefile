@@ -36,7 +36,7 @@ test: ## also the tests against an API server and on the lab, where this machine
 	@test/lab/tiers programs quick api e2e
 
 test-full: ## also the long matrices, IPVS, and other versions of Kubernetes; PARTS picks some
-	@KUBETEND_FULL=1 test/lab/tiers programs $(or $(PARTS),quick api addons traffic losses crash generated versions ipvs next)
+	@KUBETEND_FULL=1 test/lab/tiers programs $(or $(PARTS),quick api addons eks metrics traffic losses crash generated versions ipvs next)
 
 bench: ## speed, requests and memory against kubectl; BENCH=regexp picks some
 	@test/lab/lab check

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kubetend/kubetend/internal/cluster/snapshot"
+	"github.com/kubetend/kubetend/internal/kube/object"
 	"github.com/kubetend/kubetend/internal/owner/distro"
 	"github.com/kubetend/kubetend/internal/setting"
 )
@@ -59,3 +60,14 @@ func (c Cluster) Empty() bool { return c.NotInstalled || c.Live && len(c.Nodes) 
 
 // NoNodes is the note of a plan for an Empty cluster.
 const NoNodes = "the cluster has no nodes, so nothing runs yet"
+
+// Unasked returns a pod's reading before its process is asked. It has a fault if the node is down or the pod is not ready.
+func (c Cluster) Unasked(pod *corev1.Pod) snapshot.Reading {
+	reading := snapshot.Reading{Node: object.NodeOf(pod), Pod: pod.Name}
+	if node := c.Node(reading.Node); node == nil || !object.NodeAlive(node) {
+		reading.Fault, reading.Unreachable = "the node is down", true
+	} else if !object.PodReady(pod) {
+		reading.Fault = "its pod is not ready"
+	}
+	return reading
+}

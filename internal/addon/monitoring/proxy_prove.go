@@ -84,27 +84,22 @@ func readMetrics(ctx context.Context, client *kube.Client, pod *corev1.Pod, p pr
 func askProxies(ctx context.Context, client *kube.Client, c addon.Cluster) {
 	token := sync.OnceValues(func() (string, error) { return readerToken(ctx, client) })
 	c.ReadDaemons(name, c.PodsOf(podSelector()), nil, func(pod *corev1.Pod) snapshot.Reading {
-		reading := snapshot.Reading{Node: object.NodeOf(pod), Pod: pod.Name}
-		switch node := c.Node(reading.Node); {
-		case node == nil || !object.NodeAlive(node):
-			reading.Fault, reading.Unreachable = "the node is down", true
-		case !object.PodReady(pod):
-			reading.Fault = "its pod is not ready"
-		default:
-			return c.Memory.Recall(pod, name, func() (snapshot.Reading, bool) {
-				bearer, err := token()
-				if err == nil {
-					err = readMetrics(ctx, client, pod, proxyOf(&pod.Spec), bearer)
-				}
-				if err != nil {
-					reading.Fault, reading.Unreachable = err.Error(), errors.Is(err, probe.ErrUnreachable)
-				} else {
-					reading.Values = map[string]json.RawMessage{proxySetting: object.JSON(proxyOf(&pod.Spec))}
-				}
-				return reading, true
-			})
+		reading := c.Unasked(pod)
+		if reading.Fault != "" {
+			return reading
 		}
-		return reading
+		return c.Memory.Recall(pod, name, func() (snapshot.Reading, bool) {
+			bearer, err := token()
+			if err == nil {
+				err = readMetrics(ctx, client, pod, proxyOf(&pod.Spec), bearer)
+			}
+			if err != nil {
+				reading.Fault, reading.Unreachable = err.Error(), errors.Is(err, probe.ErrUnreachable)
+			} else {
+				reading.Values = map[string]json.RawMessage{proxySetting: object.JSON(proxyOf(&pod.Spec))}
+			}
+			return reading, true
+		})
 	})
 }
 

@@ -43,24 +43,19 @@ func observe(ctx context.Context, client *kube.Client, c addon.Cluster, specs []
 		}
 	}
 	c.ReadDaemons(Name, c.PodsOf(set.Spec.Selector), envSources(&set.Spec.Template.Spec), func(pod *corev1.Pod) snapshot.Reading {
-		reading := snapshot.Reading{Node: object.NodeOf(pod), Pod: pod.Name}
-		switch node := c.Node(reading.Node); {
-		case node == nil || !object.NodeAlive(node):
-			reading.Fault, reading.Unreachable = "the node is down", true
-		case !object.PodReady(pod):
-			reading.Fault = "its pod is not ready"
-		default:
-			return c.Memory.Recall(pod, Name, func() (snapshot.Reading, bool) {
-				tunnel := probe.NewTunnel(client, pod)
-				defer tunnel.Close()
-				var err error
-				if reading.Values, err = askIPAMD(ctx, tunnel.Get, &pod.Spec); err != nil && !errors.Is(err, probe.ErrRefused) {
-					reading.Fault, reading.Unreachable = err.Error(), true
-				}
-				return reading, true
-			})
+		reading := c.Unasked(pod)
+		if reading.Fault != "" {
+			return reading
 		}
-		return reading
+		return c.Memory.Recall(pod, Name, func() (snapshot.Reading, bool) {
+			tunnel := probe.NewTunnel(client, pod)
+			defer tunnel.Close()
+			var err error
+			if reading.Values, err = askIPAMD(ctx, tunnel.Get, &pod.Spec); err != nil && !errors.Is(err, probe.ErrRefused) {
+				reading.Fault, reading.Unreachable = err.Error(), true
+			}
+			return reading, true
+		})
 	})
 	return nil
 }

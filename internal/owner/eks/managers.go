@@ -48,7 +48,7 @@ func (m *amender) returnFields() error {
 // live returns one of the add-on's objects as it is now, or nil.
 func (m *amender) live(ref object.Ref) object.Object {
 	parts := workload.PartsOf(m.Cluster, m.Addon)
-	objects := append(parts.Others, parts.Workload)
+	objects := append(slices.Clone(parts.Others), parts.Workload)
 	if m.Addon.Objects != nil {
 		objects = append(objects, m.Addon.Objects(m.Cluster)...)
 	}

@@ -4,6 +4,7 @@ package names
 const (
 	// Proxy names its DaemonSet, Service, ServiceAccount, ClusterRole and binding, and is the value of Label.
 	Proxy = "kubetend-metrics-proxy"
+	// Label is the key of the label that selects its pods.
 	Label = "app.kubernetes.io/name"
 	// Port is the name of its container's port.
 	Port = "https-metrics"
