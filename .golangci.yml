@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [e2e, charts]
+  build-tags: [e2e, charts, peers]
 linters:
   default: standard
   enable:

@@ -1,6 +1,6 @@
 export CGO_ENABLED = 0
 
-.PHONY: build install image dist generate lint demo test-quick test test-full test-charts bench
+.PHONY: build install image dist generate lint demo test-quick test test-full test-peers test-charts bench
 
 build: ## bin/kubetend
 	go build -o bin/kubetend ./cmd/kubetend
@@ -12,7 +12,8 @@ image: ## bin/image.tar, for docker load or ctr images import; takes IMAGE, VERS
 	go run ./tools/release image -version "$(VERSION)" -name "$(IMAGE)" -platform "$(PLATFORM)" -out bin/image.tar
 
 dist: ## a release, in DIST; takes VERSION, PLATFORMS, IMAGE and URL
-	PATH="$$PATH:$${LAB_CACHE:-$$HOME/.cache/kube-lab}/tools/bin" go run ./tools/release dist -version "$(VERSION)" \
+	@test/lab/lab release
+	PATH="$$PATH:$${LAB_CACHE:-$$HOME/.cache/kube-lab}/release/bin" go run ./tools/release dist -version "$(VERSION)" \
 		-platforms "$(PLATFORMS)" -name "$(IMAGE)" -url "$(URL)" -out "$(or $(DIST),dist)"
 
 generate: ## what follows from the types and the flags
@@ -37,6 +38,9 @@ test: ## also the tests against an API server and on the lab, where this machine
 
 test-full: ## also the long matrices, IPVS, and other versions of Kubernetes; PARTS picks some
 	@KUBETEND_FULL=1 test/lab/tiers programs $(or $(PARTS),quick api addons eks metrics traffic losses crash generated versions ipvs next)
+
+test-peers: ## our files with the real Argo CD, eksctl, krew and Helm 3
+	@test/lab/tiers peers
 
 bench: ## speed, requests and memory against kubectl; BENCH=regexp picks some
 	@test/lab/lab check

@@ -60,3 +60,9 @@ func Terraform(tb testing.TB, name string) string {
 	tb.Helper()
 	return installed(tb, "terraform", name, "test/lab/lab programs")
 }
+
+// Peer returns the path of a program that only make test-peers needs.
+func Peer(tb testing.TB, name string) string {
+	tb.Helper()
+	return installed(tb, "peers", name, "test/lab/lab peers")
+}

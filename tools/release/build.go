@@ -23,13 +23,6 @@ type platform struct{ os, arch string }
 
 func (p platform) String() string { return p.os + "/" + p.arch }
 
-func (p platform) program() string {
-	if p.os == "windows" {
-		return "kubetend.exe"
-	}
-	return "kubetend"
-}
-
 var platforms = []platform{
 	{"linux", "amd64"}, {"linux", "arm64"}, {"darwin", "amd64"}, {"darwin", "arm64"}, {"windows", "amd64"}, {"windows", "arm64"},
 }

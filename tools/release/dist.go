@@ -1,33 +1,33 @@
 package main
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
-
-	"github.com/kubetend/kubetend/tools/release/image"
-	"github.com/kubetend/kubetend/tools/schema"
 )
 
 const (
-	checksums  = "checksums.txt"
-	schemaFile = "coreaddons.schema.json"
+	checksums = "checksums.txt"
+	provider  = "terraform-provider-kubetend"
 )
+
+// released matches the files of a release, in the folders that .goreleaser.yaml names.
+var released = []string{"bin/extras/*", "bin/goreleaser/*.tar.gz", "bin/goreleaser/*.zip", "bin/goreleaser/*.sbom.json", "bin/goreleaser/" + checksums, "bin/goreleaser/krew/*"}
 
 // dist is one release.
 type dist struct {
 	version, image, url string
 	platforms           []platform
-	out, work           string
+	out                 string
 }
 
-// build does the quick parts first, so that a missing tool shows before minutes of compiling.
 func (d dist) build() error {
-	for _, step := range []func() error{d.clear, d.writeSchema, d.packCharts, d.packPrograms, d.writeKrew, d.writeChecksums} {
+	for _, step := range []func() error{d.clear, d.runGoreleaser, d.collect, d.writeProviderSums} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -36,7 +36,7 @@ func (d dist) build() error {
 	return nil
 }
 
-// clear empties the folder of an earlier release, whose files would get into the checksums, and no other folder.
+// clear empties the folder of an earlier release, and no other folder.
 func (d dist) clear() error {
 	entries, err := os.ReadDir(d.out)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -46,54 +46,44 @@ func (d dist) clear() error {
 		return fmt.Errorf("%s holds something other than a release; name a new or empty folder", d.out)
 	}
 	for _, entry := range entries {
-		if name := entry.Name(); !entry.IsDir() && (name == checksums || name == krewFile || strings.HasPrefix(name, "kube")) {
+		if name := entry.Name(); !entry.IsDir() && (name == checksums || name == "tend.yaml" || strings.HasPrefix(name, "kube") || strings.HasPrefix(name, provider)) {
 			if err := os.Remove(filepath.Join(d.out, name)); err != nil {
 				return err
 			}
 		}
 	}
-	return os.MkdirAll(d.out, 0o755)
+	return errors.Join(os.RemoveAll("bin/extras"), os.MkdirAll(d.out, 0o755))
 }
 
-func (d dist) write(name string, content []byte) error {
-	return os.WriteFile(filepath.Join(d.out, name), content, 0o644)
-}
-
-func (d dist) writeSchema() error {
-	root, err := schema.Load(schema.CRD)
+func (d dist) runGoreleaser() error {
+	config, err := os.ReadFile(".goreleaser.yaml")
 	if err != nil {
 		return err
 	}
-	content, err := schema.ForEditors(root)
-	if err != nil {
-		return err
-	}
-	return d.write(schemaFile, append(content, '\n'))
-}
-
-func (d dist) stem(p platform) string {
-	return strings.Join([]string{"kubetend", d.version, p.os, p.arch}, "_")
-}
-
-func (d dist) archiveName(p platform) string {
-	if p.os == "windows" {
-		return d.stem(p) + ".zip"
-	}
-	return d.stem(p) + ".tar.gz"
-}
-
-func (d dist) packPrograms() error {
+	// goreleaser takes the platforms from its file alone.
+	var targets []string
 	for _, p := range d.platforms {
-		fmt.Println("building for", p)
-		binary := filepath.Join(d.work, p.program())
-		if err := compile(p, d.version, binary); err != nil {
-			return err
-		}
-		if err := writeArchive(filepath.Join(d.out, d.archiveName(p)), binary, "LICENSE", "README.md"); err != nil {
-			return err
-		}
-		if p.os == "linux" {
-			if err := image.Pack(binary, d.image, filepath.Join(d.out, d.stem(p)+"_image.tar")); err != nil {
+		targets = append(targets, p.os+"_"+p.arch)
+	}
+	cmd := exec.Command("goreleaser", "release", "--snapshot", "--clean", "--timeout=2h", "--config=-")
+	cmd.Stdin = strings.NewReader(regexp.MustCompile(`targets: \[.*\]`).ReplaceAllString(string(config), "targets: ["+strings.Join(targets, ", ")+"]"))
+	cmd.Env = append(os.Environ(), "VERSION="+d.version, "IMAGE="+d.image, "URL="+d.url)
+	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("goreleaser: %w", err)
+	}
+	return nil
+}
+
+func (d dist) collect() error {
+	for _, pattern := range released {
+		paths, _ := filepath.Glob(pattern) // the patterns are valid
+		for _, path := range paths {
+			content, err := os.ReadFile(path)
+			if err == nil {
+				err = os.WriteFile(filepath.Join(d.out, filepath.Base(path)), content, 0o644)
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -101,24 +91,16 @@ func (d dist) packPrograms() error {
 	return nil
 }
 
-func (d dist) sum(name string) (string, error) {
-	content, err := os.ReadFile(filepath.Join(d.out, name))
-	return fmt.Sprintf("%x", sha256.Sum256(content)), err
-}
-
-// writeChecksums writes what sha256sum --check reads.
-func (d dist) writeChecksums() error {
-	entries, err := os.ReadDir(d.out)
+// writeProviderSums writes the provider's own list of checksums, which the registries want and goreleaser makes only one of.
+func (d dist) writeProviderSums() error {
+	all, err := os.ReadFile(filepath.Join(d.out, checksums))
 	if err != nil {
 		return err
 	}
-	var list []byte
-	for _, entry := range entries {
-		sum, err := d.sum(entry.Name())
-		if err != nil {
-			return err
-		}
-		list = fmt.Appendf(list, "%s  %s\n", sum, entry.Name())
-	}
-	return d.write(checksums, list)
+	lines := regexp.MustCompile(`(?m)^\w+  `+provider+`_\S+(\.zip|_manifest\.json)\n`).FindAllString(string(all), -1)
+	return os.WriteFile(filepath.Join(d.out, providerFile(d.version, "SHA256SUMS")), []byte(strings.Join(lines, "")), 0o644)
+}
+
+func providerFile(release, ending string) string {
+	return provider + "_" + strings.TrimPrefix(release, "v") + "_" + ending
 }

@@ -1,4 +1,4 @@
-// Command release builds what is published. It runs in the repository's top folder, as make dist and make image.
+// Command release builds what is published, with goreleaser. It runs in the repository's top folder, as make dist and make image.
 package main
 
 import (
@@ -23,20 +23,15 @@ func main() {
 }
 
 func run(args []string) error {
-	commands := map[string]func(work string, args []string) error{"dist": distCommand, "image": imageCommand}
+	commands := map[string]func(args []string) error{"dist": distCommand, "extras": extrasCommand, "image": imageCommand}
 	if len(args) == 0 || commands[args[0]] == nil {
-		return errors.New("usage: release dist|image [FLAG...]")
+		return errors.New("usage: release dist|extras|image [FLAG...]")
 	}
-	work, err := os.MkdirTemp("", "kubetend-release-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(work)
-	return commands[args[0]](work, args[1:])
+	return commands[args[0]](args[1:])
 }
 
-func distCommand(work string, args []string) (err error) {
-	d := dist{work: work}
+func distCommand(args []string) (err error) {
+	var d dist
 	flags := flag.NewFlagSet("dist", flag.ExitOnError)
 	flags.StringVar(&d.version, "version", "", "such as v1.2.3; from git by default")
 	flags.StringVar(&d.image, "name", "", "the image's name and tag")
@@ -62,12 +57,21 @@ func distCommand(work string, args []string) (err error) {
 	return d.build()
 }
 
-func imageCommand(work string, args []string) error {
+func extrasCommand(args []string) error {
+	flags := flag.NewFlagSet("extras", flag.ExitOnError)
+	release := flags.String("version", "", "such as v1.2.3")
+	out := flags.String("out", "bin/extras", "the folder to fill")
+	_ = flags.Parse(args) // exits on an error
+	return writeExtras(*release, *out)
+}
+
+func imageCommand(args []string) error {
 	flags := flag.NewFlagSet("image", flag.ExitOnError)
 	release := flags.String("version", "", "what kubetend version prints")
 	name := flags.String("name", "", "the image's name and tag")
 	target := flags.String("platform", "", "linux/amd64 or linux/arm64; this machine's architecture by default")
 	out := flags.String("out", "bin/image.tar", "the archive to write")
+	binary := flags.String("program", "", "a kubetend that is built already")
 	_ = flags.Parse(args) // exits on an error
 	p, err := parsePlatform(cmp.Or(*target, "linux/"+runtime.GOARCH))
 	if err != nil {
@@ -78,11 +82,21 @@ func imageCommand(work string, args []string) error {
 	}
 	*release = cmp.Or(*release, version.Development)
 	*name = cmp.Or(*name, imageName(*release))
-	binary := filepath.Join(work, p.program())
-	if err := errors.Join(compile(p, *release, binary), os.MkdirAll(filepath.Dir(*out), 0o755)); err != nil {
+	if *binary == "" {
+		work, err := os.MkdirTemp("", "kubetend-release-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(work)
+		*binary = filepath.Join(work, "kubetend")
+		if err := compile(p, *release, *binary); err != nil {
+			return err
+		}
+	}
+	if err := os.MkdirAll(filepath.Dir(*out), 0o755); err != nil {
 		return err
 	}
-	if err := image.Pack(binary, *name, *out); err != nil {
+	if err := image.Pack(*binary, *name, *out); err != nil {
 		return err
 	}
 	fmt.Printf("%s holds %s for %s\n", *out, *name, p)

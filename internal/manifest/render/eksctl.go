@@ -88,6 +88,9 @@ func (j *job) eksctlAddon(cluster yamlstream.Node, field string, stripping bool)
 	case j.absent(field):
 		j.take(field + ".state")
 		return nil
+	case !listed && hasAutoMode(cluster) && len(cluster.At("fargateProfiles").Items()) == 0 && !cluster.At("remoteNetworkConfig").Exists():
+		j.omit(field, "eksctl does not create this add-on together with a cluster that has only Auto Mode's nodes")
+		return nil
 	case listed && len(j.below(field)) > 0:
 		values := entry.At("configurationValues")
 		existing = values.Text()
