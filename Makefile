@@ -39,7 +39,7 @@ test: ## also the tests against an API server and on the lab, where this machine
 test-full: ## also the long matrices, IPVS, and other versions of Kubernetes; PARTS picks some
 	@KUBETEND_FULL=1 test/lab/tiers programs $(or $(PARTS),quick api addons eks metrics traffic losses crash generated versions ipvs next)
 
-test-peers: ## our files with the real Argo CD, eksctl, krew and Helm 3
+test-peers: ## our files with the real Flux, Cluster API, Argo CD, eksctl, krew and Helm 3
 	@test/lab/tiers peers
 
 bench: ## speed, requests and memory against kubectl; BENCH=regexp picks some

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/kubetend/kubetend/internal/addon/builtin"
 	"github.com/kubetend/kubetend/internal/engine"
@@ -48,6 +50,9 @@ the values from the live objects. Keep them with --values-out for later upgrades
 			if i := slices.IndexFunc(notForHelm, cmd.Flags().Changed); i >= 0 {
 				return fmt.Errorf("helm has no --%s, and would not reach the cluster as kubetend does; put it in a context, and pass --context", notForHelm[i])
 			}
+			if faults := validation.ValidateFieldManager(request.FieldManager, field.NewPath("--field-manager")); len(faults) > 0 {
+				return faults.ToAggregate()
+			}
 			request.Helm.Env, request.KeepValues = a.helmEnv(), valuesKeeper(valuesOut)
 			return a.write(cmd.Context(), engine.Adopt{Addon: args[0], Request: request}, flags, "Adopt?")
 		},
@@ -58,6 +63,8 @@ the values from the live objects. Keep them with --values-out for later upgrades
 	cmd.Flags().StringVar(&valuesIn, "values", "", "a `file` of values to lay over the generated ones")
 	cmd.Flags().StringVar(&valuesOut, "values-out", "", "write the release's values to this `file`")
 	cmd.Flags().BoolVar(&request.PrepareOnly, "prepare-only", false, "make the objects ready for the release, and leave the install to another tool")
+	cmd.Flags().StringVar(&request.FieldManager, "field-manager", "",
+		"the field `manager` that will upgrade the release (default: helm, or Flux's helm-controller with --prepare-only where Flux is installed)")
 	_ = cmd.MarkFlagRequired("chart") // the flag exists
 	flags.add(cmd)
 	return cmd

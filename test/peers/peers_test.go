@@ -1,4 +1,4 @@
-//go:build peers
+//go:build peers && linux
 
 // Package peers_test gives kubetend's files to the real programs that they are written for.
 package peers_test
@@ -13,8 +13,11 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"github.com/kubetend/kubetend/internal/cli"
+	"github.com/kubetend/kubetend/test/harness"
 	"github.com/kubetend/kubetend/test/testenv"
 )
+
+func TestMain(m *testing.M) { os.Exit(harness.Main(m)) }
 
 func write(t *testing.T, name, content string) string {
 	t.Helper()

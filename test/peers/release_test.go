@@ -1,4 +1,4 @@
-//go:build peers
+//go:build peers && linux
 
 package peers_test
 

@@ -42,7 +42,7 @@ func TestTheMergeRunsAfterTheCommandsOfAPatch(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			text := merged(t, render.CAPI, proxySettings, fmt.Sprintf(classWithPatch, operations)).Text
-			m := newMachine(t)
+			m := newNode(t)
 			script := m.layOut(ofKind(t, text, "KubeadmControlPlaneTemplate").At("spec", "template", "spec", "kubeadmConfigSpec"))
 			for _, op := range ofKind(t, text, "ClusterClass").At("spec", "patches").Items()[0].At("definitions").Items()[0].At("jsonPatches").Items() {
 				if op.At("path").Text() == commandsPointer {
@@ -51,9 +51,9 @@ func TestTheMergeRunsAfterTheCommandsOfAPatch(t *testing.T) {
 					script += op.At("value").Text() + "\n"
 				}
 			}
-			write(t, initFile, m.root, cloudInitFile)
-			write(t, providerHeader+"mode: iptables\nconntrack: {maxPerCore: 7, min: 1}\n", m.root, "/etc/theirs")
-			m.run(script)
+			m.Write(cloudInitFile, initFile)
+			m.Write("/etc/theirs", providerHeader+"mode: iptables\nconntrack: {maxPerCore: 7, min: 1}\n")
+			m.Run(script)
 			config := m.proxyConfig(cloudInitFile)
 			want := declaredProxy()
 			want["conntrack.maxPerCore"] = "7"

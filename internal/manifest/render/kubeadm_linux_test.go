@@ -3,15 +3,13 @@ package render_test
 import (
 	"encoding/base64"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/kubetend/kubetend/internal/kube/object"
 	"github.com/kubetend/kubetend/internal/manifest/render"
 	"github.com/kubetend/kubetend/internal/manifest/render/yamlstream"
+	"github.com/kubetend/kubetend/test/machine"
 	"github.com/kubetend/kubetend/test/testenv"
 )
 
@@ -43,44 +41,17 @@ spec:
 `
 )
 
-// machine is a scratch root. Its commands see its /etc, /run and /var/lib in place of this machine's, and no network.
-type machine struct {
-	t    *testing.T
-	root string
+// node is a machine that a test boots from a KubeadmConfigSpec.
+type node struct {
+	machine.Machine
+
+	t *testing.T
 }
 
-func newMachine(t *testing.T) machine {
-	t.Helper()
-	if err := exec.Command("unshare", "--map-root-user", "--mount", "--net", "true").Run(); err != nil {
-		testenv.Missing(t, "cannot make namespaces with unshare: "+err.Error())
-	}
-	m := machine{t, t.TempDir()}
-	for _, dir := range []string{"etc", "run", "var/lib", "bin"} {
-		testenv.Check(t, os.MkdirAll(filepath.Join(m.root, dir), 0o700))
-	}
-	awk, err := exec.LookPath("awk")
-	testenv.Check(t, err)
-	awk, err = filepath.EvalSymlinks(awk) // it may lead through /etc
-	testenv.Check(t, err)
-	testenv.Check(t, os.Symlink(awk, filepath.Join(m.root, "bin", "awk")))
-	testenv.Check(t, os.Symlink(testenv.Program(t, kubernetes, "kubeadm"), filepath.Join(m.root, "bin", "kubeadm")))
-	return m
-}
-
-func (m machine) command(script string) *exec.Cmd {
-	const enter = `for dir in /var/lib /run /etc; do mount -n --bind "$ROOT$dir" "$dir" || exit; done; exec sh -c "$1"`
-	cmd := exec.Command("unshare", "--map-root-user", "--mount", "--net", "sh", "-c", enter, "sh", script)
-	cmd.Env = []string{"ROOT=" + m.root, "HOME=" + m.root, "PATH=" + filepath.Join(m.root, "bin") + ":/usr/bin:/bin"}
-	return cmd
-}
-
-func (m machine) run(script string) string {
-	m.t.Helper()
-	return output(m.t, m.command(script))
-}
+func newNode(t *testing.T) node { return node{machine.New(t, kubernetes), t} }
 
 // layOut writes a KubeadmConfigSpec's files, and returns its commands as one script, as cloud-init and Ignition do.
-func (m machine) layOut(spec yamlstream.Node) (script string) {
+func (m node) layOut(spec yamlstream.Node) (script string) {
 	m.t.Helper()
 	for _, file := range spec.At("files").Items() {
 		content := file.At("content").Text()
@@ -89,7 +60,7 @@ func (m machine) layOut(spec yamlstream.Node) (script string) {
 			testenv.Check(m.t, err)
 			content = string(decoded)
 		}
-		write(m.t, content, m.root, file.At("path").Text())
+		m.Write(file.At("path").Text(), content)
 	}
 	for _, command := range spec.At("preKubeadmCommands").Items() {
 		script += command.Text() + "\n"
@@ -98,17 +69,17 @@ func (m machine) layOut(spec yamlstream.Node) (script string) {
 }
 
 // proxyConfig returns the configuration in the ConfigMap that kubeadm makes from a file.
-func (m machine) proxyConfig(file string) yamlstream.Node {
+func (m node) proxyConfig(file string) yamlstream.Node {
 	m.t.Helper()
-	manifests := m.run("kubeadm init phase addon kube-proxy --print-manifest --config " + file)
+	manifests := m.Run("kubeadm init phase addon kube-proxy --print-manifest --config " + file)
 	return documents(m.t, ofKind(m.t, manifests, "ConfigMap").At("data", "config.conf").Text())[0]
 }
 
 // kubeletConfig returns the file that kubeadm writes for the kubelet.
-func (m machine) kubeletConfig(file string) yamlstream.Node {
+func (m node) kubeletConfig(file string) yamlstream.Node {
 	m.t.Helper()
-	m.run("kubeadm init phase kubelet-start --dry-run --config " + file)
-	return documents(m.t, m.run("cat /etc/kubernetes/tmp/*/config.yaml"))[0]
+	m.Run("kubeadm init phase kubelet-start --dry-run --config " + file)
+	return documents(m.t, m.Run("cat /etc/kubernetes/tmp/*/config.yaml"))[0]
 }
 
 func declaredProxy() map[string]string {
@@ -150,15 +121,15 @@ ipvs:
 	spec := ofKind(t, merged(t, render.CAPI, proxySettings+"  unset: [ipvs.scheduler]"+kubeletSettings, controlPlane).Text, "KubeadmControlPlane").At("spec", "kubeadmConfigSpec")
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
-			m := newMachine(t)
-			write(t, initFile+patchesOf(spec, "initConfiguration")+test.provider, m.root, test.file)
+			m := newNode(t)
+			m.Write(test.file, initFile+patchesOf(spec, "initConfiguration")+test.provider)
 			commands := "set -e\n" + m.layOut(spec)
-			m.run(commands + commands) // Ignition's unit runs again after a failure
+			m.Run(commands + commands) // Ignition's unit runs again after a failure
 			proxy := m.proxyConfig(test.file)
 			holds(t, proxy, declaredProxy())
 			holds(t, proxy, test.kept)
 			holds(t, m.kubeletConfig(test.file), declaredKubelet())
-			if got := read(t, m.root, "run", "theirs"); got != "theirs" {
+			if got := read(t, m.Root, "run", "theirs"); got != "theirs" {
 				t.Errorf("the template's own file and command gave %q", got)
 			}
 		})
@@ -169,10 +140,10 @@ func TestCAPILeavesJoiningMachinesAlone(t *testing.T) {
 	spec := ofKind(t, rendered(t, render.CAPI, settings, render.Options{}).Text, "KubeadmControlPlane").At("spec", "kubeadmConfigSpec")
 	const join = "apiVersion: kubeadm.k8s.io/v1beta4\nkind: JoinConfiguration\n"
 	for _, file := range []string{"/run/kubeadm/kubeadm-join-config.yaml", ignitionFile} {
-		m := newMachine(t)
-		write(t, join, m.root, file)
-		m.run("set -e\n" + m.layOut(spec))
-		if got := read(t, m.root, file); got != join {
+		m := newNode(t)
+		m.Write(file, join)
+		m.Run("set -e\n" + m.layOut(spec))
+		if got := read(t, m.Root, file); got != join {
 			t.Errorf("%s became:\n%s", file, got)
 		}
 	}
@@ -184,10 +155,10 @@ func TestCAPIStopsTheBootRatherThanLoseTheSettings(t *testing.T) {
 		"/run/elsewhere.yaml": initFile,
 		cloudInitFile:         initFile + "---\n{\"kind\": \"KubeProxyConfiguration\"}\n",
 	} {
-		m := newMachine(t)
-		write(t, content, m.root, file)
-		said, err := m.command(m.layOut(spec) + "echo went on").CombinedOutput()
-		if err == nil || !strings.HasPrefix(string(said), "kubetend: ") || strings.Contains(string(said), "went on") || read(t, m.root, file) != content {
+		m := newNode(t)
+		m.Write(file, content)
+		said, err := m.Command(m.layOut(spec) + "echo went on").CombinedOutput()
+		if err == nil || !strings.HasPrefix(string(said), "kubetend: ") || strings.Contains(string(said), "went on") || read(t, m.Root, file) != content {
 			t.Errorf("%s: error %v, output %s", file, err, said)
 		}
 	}
@@ -203,17 +174,17 @@ spec: {joinConfiguration: {patches: {directory: /etc/theirs}}}
 	if strings.Contains(result.Text, "$") || strings.Contains(result.Text, "{{") {
 		t.Errorf("clusterctl or cloud-init would expand part of:\n%s", result.Text)
 	}
-	m, spec := newMachine(t), documents(t, result.Text)[0].At("spec")
+	m, spec := newNode(t), documents(t, result.Text)[0].At("spec")
 	m.layOut(spec)
 	holds(t, spec, map[string]string{"joinConfiguration.patches.directory": `"/etc/theirs"`, "initConfiguration": ""})
-	write(t, initFile+patchesOf(spec, "joinConfiguration"), m.root, cloudInitFile)
+	m.Write(cloudInitFile, initFile+patchesOf(spec, "joinConfiguration"))
 	if got := m.kubeletConfig(cloudInitFile).At("providerID").Text(); got != text {
 		t.Errorf("got %q, want %q", got, text)
 	}
 }
 
 func TestKubeadmAcceptsTheOutput(t *testing.T) {
-	m := newMachine(t)
+	m := newNode(t)
 	for _, spec := range []string{settings, bare, "coreDNS: {version: 1.12.1}"} {
 		// Alone, the output leaves the machine's address to be detected, and there is no network.
 		fresh := rendered(t, render.Kubeadm, spec, render.Options{}).Text
@@ -230,11 +201,11 @@ func TestKubeadmAcceptsTheOutput(t *testing.T) {
 		fresh, err = stream.Text()
 		testenv.Check(t, err)
 		for _, text := range []string{fresh, merged(t, render.Kubeadm, spec, initFile+providerHeader+"mode: iptables\n").Text} {
-			write(t, text, m.root, cloudInitFile)
-			m.run("kubeadm config validate --config " + cloudInitFile)
+			m.Write(cloudInitFile, text)
+			m.Run("kubeadm config validate --config " + cloudInitFile)
 		}
 	}
-	write(t, merged(t, render.Kubeadm, settings, initFile).Text, m.root, cloudInitFile)
+	m.Write(cloudInitFile, merged(t, render.Kubeadm, settings, initFile).Text)
 	holds(t, m.proxyConfig(cloudInitFile), declaredProxy())
 	holds(t, m.kubeletConfig(cloudInitFile), declaredKubelet())
 }

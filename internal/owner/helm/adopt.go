@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -29,6 +30,12 @@ import (
 
 const maxReleaseName = 53
 
+// The field managers of Helm's own command, and of Flux.
+const (
+	helmManager = "helm"
+	fluxManager = "helm-controller"
+)
+
 // Request is an adoption as the operator asks for it.
 type Request struct {
 	Helm Program
@@ -38,6 +45,8 @@ type Request struct {
 	Values json.RawMessage
 	// PrepareOnly leaves the install, and with it any change to the pods, to another tool.
 	PrepareOnly bool
+	// FieldManager is that of the program which will upgrade the release. See fieldManager for its default.
+	FieldManager string
 	// KeepValues, if set, receives the values as soon as they are known, so that the operator has them even if the
 	// adoption is refused.
 	KeepValues func(yaml []byte) error
@@ -49,7 +58,7 @@ func (r Request) release(a addon.Addon) plan.Release {
 
 // digest hashes the parts of the request that decide what is installed.
 func (r Request) digest(a addon.Addon) string {
-	return digestOf(fmt.Appendf(nil, "%q %q %q %q %t", r.Helm.Chart, r.Helm.Version, r.release(a).Name, r.Values, r.PrepareOnly))
+	return digestOf(fmt.Appendf(nil, "%q %q %q %q %t %q", r.Helm.Chart, r.Helm.Version, r.release(a).Name, r.Values, r.PrepareOnly, r.FieldManager))
 }
 
 func digestOf(text []byte) string { return fmt.Sprintf("%x", sha256.Sum256(text)) }
@@ -91,6 +100,8 @@ type renderer struct {
 	client  *kube.Client
 	release plan.Release
 	from    addon.Live
+	// servesFlux is set if the cluster has the API of Flux's helm-controller.
+	servesFlux bool
 }
 
 // Render renders the chart, and compares it with the running add-on. It writes nothing.
@@ -126,10 +137,19 @@ func Render(ctx context.Context, o *observe.Observer, cluster addon.Cluster, a a
 	}
 	r.Operation.Fields = &plan.FieldOwnership{
 		Objects: refsOf(r.Operation.After),
-		To:      plan.Manager{Name: "helm", Operation: metav1.ManagedFieldsOperationApply}, From: managerOf(cluster.Object(found.Roots[0])),
+		To:      plan.Manager{Name: r.fieldManager(), Operation: metav1.ManagedFieldsOperationApply}, From: managerOf(cluster.Object(found.Roots[0])),
 		KeepReplicas: object.Get(object.Find(rendered, found.Roots[0]), object.Path{"spec", "replicas"}) == nil,
 	}
 	return r.Adopt, nil
+}
+
+// fieldManager returns who gets the objects' fields. Under server-side apply, an upgrade removes only those fields that
+// no other manager has.
+func (r *renderer) fieldManager() string {
+	if r.request.PrepareOnly && r.servesFlux {
+		return cmp.Or(r.request.FieldManager, fluxManager)
+	}
+	return cmp.Or(r.request.FieldManager, helmManager)
 }
 
 func refsOf(objects []*unstructured.Unstructured) (refs []object.Ref) {
@@ -177,6 +197,7 @@ func (r *renderer) render(ctx context.Context) ([]*unstructured.Unstructured, er
 	if err != nil {
 		return nil, err
 	}
+	r.servesFlux = slices.ContainsFunc(flags, func(flag string) bool { return strings.Contains(flag, "=helm.toolkit.fluxcd.io/") })
 	manifest, err := helm.render(ctx, r.release, values, flags)
 	if err != nil {
 		return nil, err
