@@ -34,7 +34,7 @@ const (
 	Network
 	// ProxyState is how each node follows changes of Services.
 	ProxyState
-	// ProxyUse is what clients use of the proxy's present mode.
+	// ProxyUse is what clients use of the proxy as it runs now.
 	ProxyUse
 	// Copy is an add-on as the controller last saw it.
 	Copy

@@ -43,3 +43,27 @@ func TestDecodeRefusesWhatItCannotTrust(t *testing.T) {
 		}
 	}
 }
+
+// FuzzDecode wants a revision that is accepted to be safe to undo, and to be written as it was read.
+func FuzzDecode(f *testing.F) {
+	write := `{"write":{"object":{"kind":"ConfigMap","name":"a"},"edits":[{"path":["data","k"],"from":"x","to":"y"}]}}`
+	f.Add(`{"number":3,"kind":"apply","status":"running","begun":1,"steps":[` + write + `,{"roll":{}},{"create":{}},{"delete":{}},{"rehearse":{}}],` +
+		`"after":{"head":3,"holds":{"coredns":[{"name":"a","original":{"source":{"stored":1}}}]}},"traffic":[{"addon":"coredns"}],"texts":["text"]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		secret := encode(&Revision{Number: 3})
+		secret.Data[dataKey] = pack([]byte(text))
+		history, err := Decode([]corev1.Secret{*secret})
+		if err != nil {
+			return
+		}
+		revision := history.Get(3)
+		if again, err := decode(encode(revision)); err != nil || string(Encode(again)) != string(Encode(revision)) {
+			t.Fatalf("it is read differently the second time: %v\n%s", err, Encode(revision))
+		}
+		// These have only to return.
+		_, _ = history.State(), history.Chain()
+		if revision.Steps.Known() {
+			step.EffectsOf(append(revision.Steps.Undo(), revision.Steps...)...)
+		}
+	})
+}

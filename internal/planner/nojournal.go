@@ -58,6 +58,6 @@ func changedByKubetend(obj object.Object) bool {
 		}
 	}
 	stamp := object.Get(object.From(obj), object.Path{"spec", "template", "metadata", "annotations", workload.HashAnnotation})
-	return stamp != nil || obj.GetLabels()[object.ManagedBy] == object.Manager ||
+	return stamp != nil || object.IsOwn(obj) ||
 		slices.ContainsFunc(obj.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == object.Manager })
 }

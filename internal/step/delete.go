@@ -64,7 +64,7 @@ func changeThatCounts(recorded, live *unstructured.Unstructured) object.Path {
 	// kubetend derives candidate and overlay ConfigMaps from other objects. Fields that others have merely added to one
 	// are not worth leaving an undo unfinished, so only changed content counts.
 	immutable, _, _ := unstructured.NestedBool(recorded.Object, "immutable")
-	if recorded.GetLabels()[object.ManagedBy] == object.Manager && (immutable || strings.HasPrefix(recorded.GetName(), object.CandidatePrefix)) {
+	if object.IsOwn(recorded) && (immutable || strings.HasPrefix(recorded.GetName(), object.CandidatePrefix)) {
 		return object.Departure(recorded, live)
 	}
 	_, err := object.Overwrite(recorded, nil, live)

@@ -56,6 +56,7 @@ func TestManaged(t *testing.T) {
 		{"a hand edit stays one, and EKS's own fields stay its own", managedFieldManagers},
 		{"without nodes, EKS is not waited for", managedWithoutNodes},
 		{"without nodes, one update carries values and a version", managedVersionWithoutNodes},
+		{"without nodes, EKS may be slow to begin on a version", managedSlowVersionWithoutNodes},
 		{"a version gives way to an update that came first", managedVersionAfterAnother},
 		{"the CNI's resources, subnets, right and versions", managedCNI},
 		{"nodes of Auto Mode may come", managedAutoMode},

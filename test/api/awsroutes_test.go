@@ -110,6 +110,14 @@ func managedVersionWithoutNodes(c managedCluster) {
 	c.same(c.addon().Version+c.addon().Values, installedBuild+ownValues)
 }
 
+// A fifteenth of the timeout is all that kubetend waits for pods where there are no nodes.
+func managedSlowVersionWithoutNodes(c managedCluster) {
+	c.eks.Stall(true)
+	c.eks.Before("UpdateAddon", func() { time.AfterFunc(4*time.Second, func() { c.eks.Stall(false) }) })
+	c.tend(0, "apply --yes --set kubeProxy.version=v1.34.5 --aws-timeout=30s")
+	c.same(c.settled(proxy).Version, "v1.34.5-eksbuild.10")
+}
+
 func managedVersionAfterAnother(c managedCluster) {
 	const theirs = `{"podLabels": {"from": "terraform"}}`
 	c.eks.Before("UpdateAddon", func() { c.eks.Occupy(proxy, theirs) })

@@ -31,6 +31,7 @@ func TestNothingIsLost(t *testing.T) {
 		test func(relayed)
 	}{
 		{"a budget that others have edited stays", editedBudgetStays},
+		{"a zone is not dropped so that its block fails every query", editedZoneNeedsConsent},
 		{"an edit that Helm overwrites is put back", helmOverwritesAnEdit},
 		{"a reinstallation keeps what was added to a survivor", reinstallsBesideOthers},
 		{"a deleted journal does not stop the undo, or lose the originals", journalIsDeleted},
@@ -64,6 +65,14 @@ func editedBudgetStays(r relayed) {
 		r.same(r.field(budget, "metadata", "labels")+r.field(budget, "spec"), theirs)
 	}
 	r.check(untyped.For(r.client.Dynamic, budget).Delete(r.Context(), budget.Name, metav1.DeleteOptions{}))
+}
+
+func editedZoneNeedsConsent(r relayed) {
+	r.exits(0, nil, "apply", "--yes", "--set", consulZone)
+	stored := r.kubectlWith("", true, "-n", system, "get", "configmap/coredns", "-o=json")
+	r.kubectlWith(strings.Replace(stored, `by kubetend\n`, `by kubetend\n    log\n`, 1), true, "replace", "-f", "-")
+	r.says(r.exits(2, nil, "apply", "--yes", "--set", "coreDNS={}"), "--allow-outage", "it fails every query")
+	r.exits(0, nil, "apply", "--yes", "--set", "coreDNS.forwardZones=[{zone: consul, state: Absent}]")
 }
 
 // helmOverwritesAnEdit edits as Helm's own field manager, against which Helm 4 has no guard, as Helm 3 has none at all.

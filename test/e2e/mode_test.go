@@ -88,12 +88,22 @@ func TestModeChange(t *testing.T) {
 		l.Must(answers())
 		l.Kubectl("-n", "shop", "delete", "service", "local")
 	})
+	lab.step("a load balancer that may check the health port", func(l proxyLab) {
+		const closeHealth = "kubeProxy.config.healthzBindAddress=127.0.0.1:10256"
+		l.Kubetend("plan", "--set", closeHealth).Exits(0).Says("no Service has one now").Omits("--allow-outage")
+		l.Kubectl("-n", "shop", "create", "service", "loadbalancer", "outside", "--tcp=80")
+		l.untouched(func() { l.apply(closeHealth).Exits(2).Says("--allow-outage", "these Services have one: shop/outside") })
+		l.Kubectl("-n", "shop", "delete", "service", "outside")
+	})
 	lab.step("a NodePort in use on one node's loopback", func(l proxyLab) {
 		port := l.Kubectl("-n", "shop", "get", "service", "web", "-o=jsonpath={.spec.ports[0].nodePort}")
 		l.mustOn("node2", "busybox nc -w 5 127.0.0.1 "+port+" </dev/null")
 		l.untouched(func() {
 			l.apply(toNftables, allowMode).Exits(2).Says("--allow-outage", "NodePorts on 127.0.0.1 would break: node2 has counted")
 			l.Kubetend("inspect", "--target-mode=nftables", "--exit-code").Exits(1).Says("Verdict on nftables mode: unsafe", "node2 has counted")
+			for _, closes := range []string{"iptables.localhostNodePorts=false", "nodePortAddresses=[198.18.0.0/24]"} {
+				l.apply("kubeProxy.config."+closes).Exits(2).Says("--allow-outage", "NodePorts on 127.0.0.1 would break: node2 has counted")
+			}
 		})
 		if l.Minor() >= 37 {
 			l.apply(toNftables, allowMode, "kubeProxy.config.featureGates.KubeProxyNFTablesLocalhostNodePorts=true", "kubeProxy.config.nodePortAddresses=[primary, localhost]").Exits(0)

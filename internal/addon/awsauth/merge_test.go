@@ -104,3 +104,29 @@ func TestOnlyARepeatedEntryIsADuplicate(t *testing.T) {
 		}
 	}
 }
+
+// FuzzEdit wants any list that takes an entry to keep the others, and to come back byte for byte.
+func FuzzEdit(f *testing.F) {
+	f.Add("- groups: [g]  # why\n  rolearn: a\n  extra: 1\n- {rolearn: b, username: \"y\"}\n", true)
+	f.Add(`[{"rolearn":"a","username":"x"}, {rolearn: b, groups: ['g']}]`, false)
+	f.Fuzz(func(t *testing.T, text string, isNew bool) {
+		name, data := map[bool]string{false: "roles[a]", true: "roles[new]"}[isNew], store{"mapRoles": text}
+		findings(addon.Cluster{Snapshot: &snapshot.Snapshot{}}, data) // it has only to return
+		before, err := newEditor(data).Read(name)
+		other, _ := newEditor(data).Read("roles[b]")
+		want := object.JSON(mapping{"ops", []string{"g"}})
+		if err != nil || writeNow(data, name, setting.State{Value: want}) != nil {
+			if data["mapRoles"] != text {
+				t.Fatalf("a refused edit made %q of %q", data, text)
+			}
+			return
+		}
+		now, _ := newEditor(data).Read(name)
+		if still, _ := newEditor(data).Read("roles[b]"); !object.Equal(now.Value, want) || string(still.Value) != string(other.Value) {
+			t.Fatalf("%q became %q", text, data)
+		}
+		if err := writeNow(data, name, before); err != nil || data["mapRoles"] != text {
+			t.Fatalf("%q came back as %q: %v", text, data, err)
+		}
+	})
+}

@@ -60,7 +60,8 @@ func (c *change) advise() {
 	for _, changed := range c.Changes {
 		k := config.ParseName(changed.Name)
 		if k.Kind == config.KindZone && changed.After == nil && changed.Before.Value != nil && c.editor(c.placeOf(changed.Name)).OnlyHelpers(k.Server) {
-			c.warn("the block for %s stays, since it holds others' lines, and answers nothing without its forward", k.Server)
+			c.stage.Need(risk.Outage, "the block for "+k.Server+" stays, since it holds others' lines, and without its forward it fails every query; "+
+				"to remove the whole block, declare the zone with state: Absent")
 		}
 	}
 	c.stage.Lasts = c.lifetime()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kubetend/kubetend/internal/addon/kubeproxy/schema"
 	"github.com/kubetend/kubetend/internal/addon/workload"
+	"github.com/kubetend/kubetend/internal/text/wording"
 )
 
 // kubeletProbe is where one of a container's probes connects. Without a host, that is the node's address.
@@ -81,8 +82,21 @@ func (c *change) adviseOnListeners(old workload.Template, was, will schema.Confi
 			break
 		}
 	}
-	before, after := listenerOf(was.Text(healthAddress)), listenerOf(will.Text(healthAddress))
-	if !healthRefused && before.port != 0 && !before.loopback() && (after.loopback() || after.port != before.port) {
-		c.warn("port %d stops answering from off the node; load balancers that check it there will take every node out of service", before.port)
+	if healthRefused || !closesHealthPort(was, will) {
+		return
 	}
+	closes := fmt.Sprintf("port %d stops answering from off the node, and a load balancer that checks it there takes every node out of service", listenerOf(was.Text(healthAddress)).port)
+	switch {
+	case len(c.cluster.Balancers) > 0:
+		c.needOutage(closes + "; these Services have one: " + wording.Some(c.cluster.Balancers))
+	case c.cluster.NodePortServices == nil && !c.cluster.Empty():
+		c.needOutage(closes + "; the Services that may have one cannot be listed")
+	default:
+		c.warn("%s; no Service has one now", closes)
+	}
+}
+
+func closesHealthPort(was, will schema.Config) bool {
+	before, after := listenerOf(was.Text(healthAddress)), listenerOf(will.Text(healthAddress))
+	return before.port != 0 && !before.loopback() && (after.loopback() || after.port != before.port)
 }

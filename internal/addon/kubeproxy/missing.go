@@ -97,7 +97,7 @@ func servedNodes(c addon.Cluster) sets.Set[string] {
 			ended = time.Since(pod.DeletionTimestamp.Time) > endPatience
 		}
 		// A rehearsal runs kube-proxy too, but in a network of its own.
-		rehearsal := !pod.Spec.HostNetwork && len(pod.OwnerReferences) == 0 && pod.Labels[object.ManagedBy] == object.Manager
+		rehearsal := !pod.Spec.HostNetwork && len(pod.OwnerReferences) == 0 && object.IsOwn(pod)
 		node := object.NodeOf(pod)
 		if ended || rehearsal || served.Has(node) {
 			continue

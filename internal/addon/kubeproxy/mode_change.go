@@ -67,20 +67,26 @@ func (c *change) adviseOnRisks(m *move) {
 	var tried []string
 	for _, r := range m.risks() {
 		switch {
-		case r.Verdict == addon.Safe:
 		case r.Verdict == addon.Unsafe && r.ID == riskKernel:
 			c.stage.Refuse("nftables mode needs Linux 5.13; upgrade the kernel of %s", wording.Some(r.Nodes))
 		case r.Verdict == addon.Unsafe && r.ID == riskAddresses: // adviseOnNodePorts says it, as for any change of the addresses
-		case r.Verdict == addon.Unsafe:
-			c.needOutage(fmt.Sprintf("%s would break: %s; to mend that, %s", r.Subject, r.Evidence, r.Fix))
-		case r.tried:
+		case r.Verdict == addon.SafetyUnknown && r.tried:
 			tried = append(tried, r.ID)
 		default:
-			c.warn("%s may break: %s; if so, %s", r.Subject, r.Evidence, r.Fix)
+			c.adviseOnRisk(r)
 		}
 	}
 	if len(tried) > 0 {
 		c.note("the rehearsal and the canary decide %s; kubetend inspect --target-mode %s has each risk", strings.Join(tried, ", "), m.to)
+	}
+}
+
+func (c *change) adviseOnRisk(r modeRisk) {
+	switch r.Verdict {
+	case addon.Unsafe:
+		c.needOutage(fmt.Sprintf("%s would break: %s; to mend that, %s", r.Subject, r.Evidence, r.Fix))
+	case addon.SafetyUnknown:
+		c.warn("%s may break: %s; if so, %s", r.Subject, r.Evidence, r.Fix)
 	}
 }
 

@@ -3,7 +3,6 @@ package kubeproxy
 import (
 	"cmp"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 
@@ -105,20 +104,26 @@ func (m *move) byCounter(r modeRisk, counter, packets string, nodes []*corev1.No
 	return r.is(addon.Safe, "no node has counted %s since its boot", packets)
 }
 
+func newLoopbackRisk() modeRisk {
+	return newRisk("nodeports-loopback", "NodePorts on 127.0.0.1", "point those clients at the node's address")
+}
+
 func (m *move) loopback() modeRisk {
-	r := newRisk("nodeports-loopback", "NodePorts on 127.0.0.1", "point those clients at the node's address")
+	r := newLoopbackRisk()
 	if m.to == nftablesMode {
 		r.Fix += "; or, from kube-proxy 1.37 and for TCP, declare " + loopbackGate + ": true and nodePortAddresses: [primary, localhost]"
 	}
-	filter, loopback := nodePortFilterOf(m.was), netip.MustParseAddr("127.0.0.1")
-	ranges := ofFamily(parsePrefixes(filter), loopback)
-	admitted := contains(ranges, loopback) || slices.Contains(filter, "localhost") || slices.Contains(filter, "all") || len(ranges) == 0 && !slices.Contains(filter, "primary")
 	switch {
-	case !m.leaves(iptablesMode) && string(m.was[loopbackGate]) != "true", !admitted, string(m.was[localhostNodePorts]) == "false":
+	case !answersOnLoopback(m.was, m.leaves(iptablesMode)):
 		return r.is(addon.Safe, "they do not answer there now")
 	case m.to == nftablesMode && string(m.will[loopbackGate]) == "true" && slices.Contains(nodePortFilterOf(m.will), "localhost"):
 		return r.is(addon.Safe, "the feature gate and nodePortAddresses keep them, for TCP")
-	case m.noNodePorts():
+	}
+	return m.loopbackInUse(r)
+}
+
+func (m *move) loopbackInUse(r modeRisk) modeRisk {
+	if m.noNodePorts() {
 		return r.is(addon.Safe, "no Service has a NodePort")
 	}
 	return m.byCounter(r, loopbackPackets, "packets to them", m.nodes)

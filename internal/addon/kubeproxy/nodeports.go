@@ -109,10 +109,24 @@ func nodePortLossOn(nodes []*corev1.Node, before, after nodePortFilter) (loss no
 	return loss
 }
 
+// closesLoopback reports whether NodePorts stop answering on 127.0.0.1 while the mode stays. A change of mode has
+// its own risk for that.
+func (c *change) closesLoopback(was, will schema.Config) bool {
+	mode := c.after.mode()
+	return !c.changesMode() && answersOnLoopback(was, mode == iptablesMode) && !answersOnLoopback(will, mode == iptablesMode)
+}
+
+// answersOnLoopback reports whether NodePorts answer on 127.0.0.1, which outside iptables mode takes a feature gate.
+func answersOnLoopback(values schema.Config, isIPTables bool) bool {
+	filter, loopback := nodePortFilterOf(values), netip.MustParseAddr("127.0.0.1")
+	ranges := ofFamily(parsePrefixes(filter), loopback)
+	admitted := contains(ranges, loopback) || slices.Contains(filter, "localhost") || slices.Contains(filter, "all") || len(ranges) == 0 && !slices.Contains(filter, "primary")
+	return admitted && (isIPTables || string(values[loopbackGate]) == "true") && string(values[localhostNodePorts]) != "false"
+}
+
 func (c *change) adviseOnNodePorts(was, will schema.Config) {
-	_, inactive := schema.Inactive(localhostNodePorts, will, c.after.Minor)
-	if !inactive && string(will[localhostNodePorts]) == "false" && string(was[localhostNodePorts]) != "false" {
-		c.warn("NodePorts stop answering on 127.0.0.1, where a node may reach a registry or another Service of the cluster")
+	if c.closesLoopback(was, will) {
+		c.adviseOnRisk(c.moveTo(c.after, nil).loopbackInUse(newLoopbackRisk()))
 	}
 	before, after := nodePortFilterOf(was), nodePortFilterOf(will)
 	if slices.Equal(before, after) {

@@ -23,16 +23,28 @@ const (
 	byNodeCIDR      = "NodeCIDR"
 )
 
-// adviseOnPaths adds advice about traffic that the change would break, as far as the API shows without sending
-// packets. old is the template that runs now.
-func (c *change) adviseOnPaths(old workload.Template) {
-	was, will := c.before.effective(nil), c.after.effective(nil)
+// values returns the effective values that clients get now, and those that they will get.
+func (c *change) values() (was, will schema.Config) {
+	was, will = c.before.effective(nil), c.after.effective(nil)
 	if c.Restart && c.nodes.running != nil {
 		was = maps.Clone(was)
 		for _, path := range c.before.differences(nil, c.nodes.running) {
 			was[path] = c.nodes.running[path]
 		}
 	}
+	return was, will
+}
+
+// dependsOnUse reports whether the change is safe only if clients do not use what it takes away.
+func (c *change) dependsOnUse() bool {
+	was, will := c.values()
+	return !c.cluster.Empty() && (c.changesMode() || c.closesLoopback(was, will) || closesHealthPort(was, will))
+}
+
+// adviseOnPaths adds advice about traffic that the change would break, as far as the API shows without sending
+// packets. old is the template that runs now.
+func (c *change) adviseOnPaths(old workload.Template) {
+	was, will := c.values()
 	c.adviseOnListeners(old, was, will)
 	if !c.cluster.Empty() {
 		c.adviseOnNodePorts(was, will)

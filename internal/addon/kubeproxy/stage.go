@@ -62,7 +62,7 @@ func (d *draft) Stage(intent addon.Intent) (plan.Stage, error) {
 	if tag := workload.Tag(c.template.Container().Image); tag == c.target {
 		c.after.Version = tag
 	}
-	if c.nodes = c.survey(); c.changesMode() && !c.cluster.Empty() {
+	if c.nodes = c.survey(); c.dependsOnUse() {
 		if err := c.cluster.Require(addon.Extra{Kind: addon.ProxyUse}); err != nil {
 			return c.stage, err
 		}

@@ -36,7 +36,7 @@ func (d *draft) declareProxy(spec v1alpha1.Spec) (*proxy, error) {
 	case state == v1alpha1.Absent:
 		d.notes = append(d.notes, behind.Name+" is declared Absent, so no proxy runs for its metrics")
 		return nil, nil
-	case d.liveSet != nil && d.liveSet.Labels[object.ManagedBy] != object.Manager:
+	case d.liveSet != nil && !object.IsOwn(d.liveSet):
 		return nil, invalid(proxySetting, "DaemonSet %s is not kubetend's; rename or remove it first", d.liveSet.Name)
 	// A kube-proxy that is being put back must not be held up by the proxy that waits for it.
 	case at.Missing != "" && state != v1alpha1.Present && d.liveSet == nil:
@@ -73,7 +73,7 @@ func upstreamOf(at addon.NodeMetrics) string {
 
 func (d *draft) writeProxy(value json.RawMessage) error {
 	if value == nil {
-		if d.liveSet != nil && d.liveSet.Labels[object.ManagedBy] != object.Manager {
+		if d.liveSet != nil && !object.IsOwn(d.liveSet) {
 			return setting.ErrShared
 		}
 		d.proxy = nil

@@ -56,7 +56,7 @@ func (d *draft) stageRights(stage *plan.Stage) {
 		case live == nil && !d.cluster.Live && d.liveSet != nil: // the dump does not show it
 		case live == nil:
 			stage.Change(&stage.Prepare, live, want)
-		case live.GetLabels()[object.ManagedBy] != object.Manager:
+		case !object.IsOwn(live):
 			stage.Refuse("%s exists, and is not kubetend's; rename or remove it first", object.RefOf(want))
 		default:
 			stage.Change(&stage.Prepare, live, withRights(live, want))

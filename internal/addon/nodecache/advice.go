@@ -7,6 +7,7 @@ import (
 	"github.com/kubetend/kubetend/internal/addon/coredns/config"
 	"github.com/kubetend/kubetend/internal/owner/distro"
 	"github.com/kubetend/kubetend/internal/plan"
+	"github.com/kubetend/kubetend/internal/plan/risk"
 	"github.com/kubetend/kubetend/internal/setting"
 	"github.com/kubetend/kubetend/internal/text/redact"
 )
@@ -31,8 +32,8 @@ func (c *change) advise(text string) error {
 		c.stage.Warn("the cache will ask CoreDNS for every outside name, which adds to CoreDNS's load")
 	}
 	// A cache that holds the DNS Service's address gives it back to kube-proxy's rules as it ends.
-	if _, ofServices := c.addresses(); c.stage.Restarts != nil && (len(ofServices) == 0 || c.keepsRules()) {
-		c.stage.Warn("a node's pods get no DNS while its cache restarts, usually for a few seconds")
+	if _, ofServices := c.addresses(); c.stage.Restarts != nil && !c.cluster.Empty() && (len(ofServices) == 0 || c.keepsRules()) {
+		c.stage.Need(risk.Outage, "a node's pods get no DNS while its cache restarts, usually for a few seconds")
 	}
 	if len(c.Holds) > 0 {
 		var zones []string

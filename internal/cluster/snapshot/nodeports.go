@@ -14,7 +14,7 @@ import (
 	"github.com/kubetend/kubetend/internal/kube/object"
 )
 
-// ProxyUse is what clients use of the proxy's present mode.
+// ProxyUse is what clients use of the proxy as it runs now.
 type ProxyUse struct {
 	// Packets has, by node and then by metric, the packet counters that the node's proxy reports.
 	Packets map[string]map[string]float64
@@ -27,7 +27,8 @@ type ProxyUse struct {
 // FetchNodePortServices lists the Services with a node port in all namespaces. If the user may not list them,
 // NodePortServices stays nil.
 func (s *Snapshot) FetchNodePortServices(ctx context.Context, client *kube.Client) error {
-	names, balancers, healthPort := []string{}, []string(nil), 0
+	var balancers, local []string
+	names, healthPort := []string{}, 0
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		return kube.Fetch(ctx, func(ctx context.Context) (*corev1.ServiceList, error) {
 			return client.CoreV1().Services(metav1.NamespaceAll).List(ctx, options)
@@ -36,12 +37,14 @@ func (s *Snapshot) FetchNodePortServices(ctx context.Context, client *kube.Clien
 	err := pages.EachListItem(ctx, metav1.ListOptions{}, func(obj runtime.Object) error {
 		service, ok := obj.(*corev1.Service)
 		// kubetend's own Services last only as long as a check.
-		if ok && service.Labels[object.ManagedBy] != object.Manager &&
+		if ok && !object.IsOwn(service) &&
 			slices.ContainsFunc(service.Spec.Ports, func(port corev1.ServicePort) bool { return port.NodePort != 0 }) {
 			names = append(names, service.Namespace+"/"+service.Name)
 		}
 		if ok && service.Spec.HealthCheckNodePort != 0 {
-			balancers, healthPort = append(balancers, service.Namespace+"/"+service.Name), int(service.Spec.HealthCheckNodePort)
+			local, healthPort = append(local, service.Namespace+"/"+service.Name), int(service.Spec.HealthCheckNodePort)
+		} else if ok && service.Spec.Type == corev1.ServiceTypeLoadBalancer {
+			balancers = append(balancers, service.Namespace+"/"+service.Name)
 		}
 		return nil
 	})
@@ -49,7 +52,7 @@ func (s *Snapshot) FetchNodePortServices(ctx context.Context, client *kube.Clien
 		return nil
 	}
 	if err == nil {
-		s.NodePortServices, s.LocalBalancers, s.HealthCheckPort = names, balancers, healthPort
+		s.NodePortServices, s.Balancers, s.LocalBalancers, s.HealthCheckPort = names, balancers, local, healthPort
 	}
 	return err
 }

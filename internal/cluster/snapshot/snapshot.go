@@ -54,6 +54,8 @@ type Snapshot struct {
 	ReadyEndpoints map[string]int
 	// NodePortServices are those of any namespace that have a node port, as namespace/name. It is nil unless they were listed.
 	NodePortServices []string
+	// Balancers are the LoadBalancers with externalTrafficPolicy Cluster, which may check the proxy's health port.
+	Balancers []string
 	// LocalBalancers are the LoadBalancers with externalTrafficPolicy Local, and HealthCheckPort is the port on which
 	// the nodes answer for one of them. They are listed with NodePortServices.
 	LocalBalancers  []string

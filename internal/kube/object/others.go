@@ -16,9 +16,12 @@ func EditedByOthers(obj metav1.Object) bool {
 	})
 }
 
+// IsOwn reports whether kubetend made an object.
+func IsOwn(obj metav1.Object) bool { return obj.GetLabels()[ManagedBy] == Manager }
+
 // OnlyOwn reports whether kubetend made an object and nobody else has edited it, so that deleting it loses nothing.
 func OnlyOwn(obj metav1.Object) bool {
-	return obj.GetLabels()[ManagedBy] == Manager && !EditedByOthers(obj)
+	return IsOwn(obj) && !EditedByOthers(obj)
 }
 
 // ChangedError says that another writer has changed a field since an object was recorded.

@@ -107,6 +107,8 @@ func (u *UpdateAddon) Run(ctx context.Context, env *step.Env) error {
 		if err := c.API.Begin(ctx, change, wait); err != nil {
 			return err
 		}
+		// This wait ends with the new template, which EKS writes whether or not there are nodes.
+		wait.Briefly = wait.Briefly && len(u.Before) == 0
 		return u.finish(ctx, env, c, wait, u.ToVersion == "" || env.Undoing)
 	})
 	if err != nil {

@@ -150,7 +150,13 @@ func faultOf(kind string, identity v1alpha1.Identity) string {
 		return arn + " is a role; list it under roles"
 	}
 	// A group of one's own may really have " - " in its name.
-	return first(slices.DeleteFunc(Faults(identity), func(f Fault) bool { return f.ID == GroupsRunTogether && !strings.Contains(f.Message, "system:") }))
+	identity.Groups = slices.Clone(identity.Groups)
+	for i, group := range identity.Groups {
+		if !strings.Contains(group, "system:") {
+			identity.Groups[i] = strings.ReplaceAll(group, runTogether, "-")
+		}
+	}
+	return first(Faults(identity))
 }
 
 func first(faults []Fault) string {

@@ -41,7 +41,7 @@ func (c *Client) Create(ctx context.Context, want Addon, resolve Resolve, wait W
 		return err
 	case addon == nil:
 		return fmt.Errorf("%w: %s was deleted as soon as it was made; plan again", ErrChanged, want.Name)
-	case addon.Version != want.Version || addon.RoleARN != want.RoleARN || !sameValues(addon.Values, want.Values):
+	case addon.Version != want.Version || addon.RoleARN != want.RoleARN || Digest(addon.Values) != Digest(want.Values):
 		return fmt.Errorf("%w: %s is managed already, with another version, role or configuration; plan again", ErrChanged, want.Name)
 	case addon.failed():
 		return addon.failure()

@@ -69,14 +69,11 @@ func remove(values string, path object.Path) (string, error) {
 	return remove(values, parent)
 }
 
-func sameValues(a, b string) bool {
-	x, errX := Value(a, nil)
-	y, errY := Value(b, nil)
-	return a == b || errX == nil && errY == nil && object.Equal(x, y)
-}
-
-// Digest identifies values, however they are spelt.
+// Digest identifies values, however they are spelt. Those that do not parse are identified by their text.
 func Digest(values string) string {
-	parsed, _ := yaml.YAMLToJSON([]byte(document(values))) // EKS stores no values that do not parse
+	parsed, err := yaml.YAMLToJSON([]byte(document(values)))
+	if err != nil {
+		parsed = []byte(values)
+	}
 	return fmt.Sprintf("%x", sha256.Sum256(parsed))
 }
