@@ -3,6 +3,7 @@ package kube
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -31,6 +32,9 @@ type Client struct {
 	Dynamic dynamic.Interface
 	Config  *rest.Config
 	Objects Objects
+
+	// sessions are those that port-forwards resume.
+	sessions tls.ClientSessionCache
 }
 
 // Connect returns a client. It makes no request.
@@ -42,7 +46,7 @@ func Connect(config *rest.Config) (*Client, error) {
 	if config.Dial == nil {
 		config.Dial = (&net.Dialer{Timeout: dialTimeout, KeepAlive: 15 * time.Second}).DialContext
 	}
-	client := &Client{Config: config}
+	client := &Client{Config: config, sessions: tls.NewLRUClientSessionCache(1)}
 	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, fmt.Errorf("use the kubeconfig: %w", err)

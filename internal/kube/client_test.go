@@ -2,6 +2,7 @@ package kube_test
 
 import (
 	"context"
+	"encoding/pem"
 	"errors"
 	"io"
 	"net/http"
@@ -68,5 +69,26 @@ func TestAFencedWriteIsNeitherSentNorRetried(t *testing.T) {
 	})
 	if !errors.Is(err, kube.ErrFenced) || attempts != 1 || writes.Load() != 0 {
 		t.Errorf("got %v after %d attempts and %d writes", err, attempts, writes.Load())
+	}
+}
+
+func TestPortForwardsResumeTheirTLSSession(t *testing.T) {
+	resumed := make(chan bool, 2)
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet {
+			resumed <- r.TLS.DidResume
+		}
+		w.WriteHeader(http.StatusNotFound)
+	}))
+	defer server.Close()
+	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	client, err := kube.Connect(&rest.Config{Host: server.URL, TLSClientConfig: rest.TLSClientConfig{CAData: authority}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []bool{false, true} {
+		if _, err := client.PortForward("a", "b"); err == nil || <-resumed != want {
+			t.Errorf("want a refusal, in a session that is resumed: %t; got %v", want, err)
+		}
 	}
 }

@@ -5,14 +5,19 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	protocols "k8s.io/apimachinery/pkg/util/portforward"
 	"k8s.io/client-go/tools/portforward"
 	"k8s.io/client-go/transport/spdy"
+	"k8s.io/client-go/transport/websocket"
+	"k8s.io/klog/v2"
 	"k8s.io/streaming/pkg/httpstream"
+	streamspdy "k8s.io/streaming/pkg/httpstream/spdy"
 )
 
 // maxFailure limits how much of a node's error message about a failed connection is read.
@@ -27,26 +32,49 @@ type Forward struct {
 // PortForward opens a port-forward as kubectl does: over a WebSocket or, where that is not passed or allowed, over SPDY.
 func (c *Client) PortForward(namespace, pod string) (*Forward, error) {
 	target := c.CoreV1().RESTClient().Post().Namespace(namespace).Resource("pods").Name(pod).SubResource("portforward").URL()
-	overWebSocket, err := portforward.NewSPDYOverWebsocketDialerForStreaming(new(*target), c.Config)
-	if err != nil {
-		return nil, err
-	}
-	transport, upgrader, err := spdy.RoundTripperFor(c.Config)
-	if err != nil {
-		return nil, err
-	}
-	answer := &statusRecorder{RoundTripper: transport}
-	overSPDY := spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: answer}, http.MethodPost, target)
+	connection, err := c.dialWebSocket(target.String())
 	// Any failure falls back, since some proxies just drop a WebSocket's handshake.
-	dialer := portforward.NewFallbackDialerForStreaming(overWebSocket, overSPDY, func(error) bool { return true })
-	connection, _, err := dialer.Dial(portforward.PortForwardProtocolV1Name)
-	if err != nil && answer.status == http.StatusForbidden && !DeniedByAdmission(err) {
-		err = apierrors.NewForbidden(corev1.Resource("pods/portforward"), pod, err)
+	if err != nil {
+		connection, err = c.dialSPDY(target, pod)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return &Forward{connection: connection}, nil
+}
+
+// dialWebSocket differs from client-go's dialer in resuming TLS sessions. Each port-forward is a new connection, and
+// a full handshake with a client certificate is its largest cost, here and in the API server.
+func (c *Client) dialWebSocket(target string) (httpstream.Connection, error) {
+	transport, holder, err := websocket.RoundTripperFor(c.Config)
+	if err != nil {
+		return nil, err
+	}
+	if dialer, ok := holder.(*websocket.RoundTripper); ok && dialer.TLSConfig != nil {
+		dialer.TLSConfig.ClientSessionCache = c.sessions
+	}
+	request, err := http.NewRequest(http.MethodGet, target, nil)
+	if err != nil {
+		return nil, err
+	}
+	socket, err := websocket.Negotiate(transport, holder, request, protocols.WebsocketsSPDYTunnelingPortForwardV1)
+	if err != nil {
+		return nil, err
+	}
+	return streamspdy.NewClientConnectionWithPings(portforward.NewTunnelingConnectionWithLogger(klog.Background(), socket), portforward.PingPeriod)
+}
+
+func (c *Client) dialSPDY(target *url.URL, pod string) (httpstream.Connection, error) {
+	transport, upgrader, err := spdy.RoundTripperFor(c.Config)
+	if err != nil {
+		return nil, err
+	}
+	answer := &statusRecorder{RoundTripper: transport}
+	connection, _, err := spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: answer}, http.MethodPost, target).Dial(portforward.PortForwardProtocolV1Name)
+	if err != nil && answer.status == http.StatusForbidden && !DeniedByAdmission(err) {
+		err = apierrors.NewForbidden(corev1.Resource("pods/portforward"), pod, err)
+	}
+	return connection, err
 }
 
 // statusRecorder keeps the status of a refused upgrade, which client-go's error leaves out.
