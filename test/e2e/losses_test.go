@@ -11,10 +11,8 @@ import (
 	"testing"
 
 	"github.com/kubetend/kubetend/test/harness"
+	"github.com/kubetend/kubetend/test/testenv"
 )
-
-// released is the commit of the last release, whose journals must still roll back.
-const released = "ea5a363"
 
 func TestNothingIsLost(t *testing.T) {
 	runScenarios(t,
@@ -121,10 +119,10 @@ func changesPools(plain proxyLab) {
 
 func rollsBackTheRelease(lab proxyLab) {
 	source := lab.t.TempDir()
-	build := exec.Command("sh", "-c", `git archive "$1" | tar -x -C "$2" && cd "$2" && go build ./cmd/kubetend`, "-", released, source)
+	build := exec.Command("sh", "-c", `git archive "$1" | tar -x -C "$2" && cd "$2" && go build ./cmd/kubetend`, "-", testenv.LastRelease, source)
 	build.Dir = harness.Root()
 	if output, err := build.CombinedOutput(); err != nil {
-		lab.t.Fatalf("build %s: %v\n%s", released, err, output)
+		lab.t.Fatalf("build %s: %v\n%s", testenv.LastRelease, err, output)
 	}
 	old := filepath.Join(source, "kubetend")
 	lab.ServeUpstream()

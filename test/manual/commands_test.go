@@ -67,7 +67,7 @@ func enterDesk(t *testing.T) {
 // A command must work, or get as far as wanting a cluster. The settings of such an apply are planned against a dump.
 func TestCommandsRun(t *testing.T) {
 	ran := 0
-	for path, page := range pages(t) {
+	for path, page := range examples(t) {
 		for _, args := range commandsIn(t, strings.Join(blocks(page, "sh"), "\n")) {
 			t.Run(path+"/"+args[0], func(t *testing.T) {
 				if slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--server") }) {

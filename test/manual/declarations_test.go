@@ -61,7 +61,7 @@ func editorsSchema(t *testing.T) func(declaration string) error {
 
 func TestDeclarationsPlan(t *testing.T) {
 	sources := files(t, ".yaml", "examples")
-	for path, page := range pages(t) {
+	for path, page := range examples(t) {
 		sources[path] = strings.Join(blocks(page, "yaml"), "\n---\n")
 	}
 	validate, count := editorsSchema(t), 0

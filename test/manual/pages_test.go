@@ -4,6 +4,7 @@ package manual_test
 import (
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -36,6 +37,23 @@ func files(t *testing.T, extension string, places ...string) map[string]string {
 func pages(t *testing.T) map[string]string {
 	t.Helper()
 	return files(t, ".md", "README.md", "CONTRIBUTING.md", "docs")
+}
+
+// examples returns the pages whose commands and declarations must work. Under make test-full, which may use the
+// repository's history, those of the last release are among them.
+func examples(t *testing.T) map[string]string {
+	t.Helper()
+	all := pages(t)
+	if os.Getenv("KUBETEND_FULL") != "1" {
+		return all
+	}
+	git := func(args ...string) string {
+		return string(testenv.Must(exec.Command("git", append([]string{"-C", root}, args...)...).Output()))
+	}
+	for path := range strings.FieldsSeq(git("ls-tree", "-r", "--name-only", testenv.LastRelease, "README.md", "docs")) {
+		all[testenv.LastRelease+":"+path] = git("show", testenv.LastRelease+":"+path)
+	}
+	return all
 }
 
 var (

@@ -7,6 +7,9 @@ import (
 	"testing"
 )
 
+// LastRelease is the commit whose stored data and documented commands must still work.
+const LastRelease = "ea5a363"
+
 // Missing ends a test whose prerequisite is absent: a skip on a laptop, a failure under CI=true.
 func Missing(tb testing.TB, why string) {
 	tb.Helper()
