@@ -132,6 +132,9 @@ type Hint struct {
 type Need struct {
 	Flag risk.Flag `json:"flag"`
 	Why  string    `json:"why"`
+	// Brief marks an outage that lasts only while pods restart. Accepting it accepts no other, and a repair or a
+	// rollback goes by the consent that was given for the setting.
+	Brief bool `json:"-"`
 }
 
 // Steps returns every stage's steps in order, with those that vacate something ahead of all others.

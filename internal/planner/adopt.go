@@ -75,6 +75,9 @@ func (c *Change) unadopt() error {
 		if live == nil {
 			return errors.New(ref.String() + " has since been deleted, so the adoption cannot be taken back")
 		}
+		if release := live.GetLabels()["helm.toolkit.fluxcd.io/name"]; release != "" {
+			return fmt.Errorf("the HelmRelease %s has since taken over %s, and Flux would install it again, so the adoption cannot be taken back; change the release's values instead", release, ref)
+		}
 		switch restored, err := object.Overwrite(obj, object.Find(c.Reverses.Before, ref), live); {
 		case err != nil:
 			return fmt.Errorf("%w, and a rollback would erase that; take it out first, or helm rollback to the first revision", err)

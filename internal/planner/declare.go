@@ -121,6 +121,7 @@ func (p *planner) classify() {
 	idle := first && !hasLifecycle && len(r.Steps) == 0 && len(r.After.Holds) == 0 && len(r.Before.Holds) == 0
 	if len(r.Operations) == 0 && !needsOwnRollback(r) && (unchanged || idle) {
 		r.Kind = journal.Repair
+		p.waiveBriefOutages()
 	} else {
 		r.After.Head = r.Number
 	}

@@ -108,11 +108,37 @@ func (p *Proposal) TakeConfirmation(confirmed *Proposal) bool {
 func (p *Proposal) Accept(by string, accepted []risk.Flag) {
 	r := p.Revision
 	r.By, r.Unproven = by, append(p.Plan.Unproven(), p.unproven...)
-	r.AllowUnproven, r.AllowOutage = slices.Contains(accepted, risk.Unproven), slices.Contains(accepted, risk.Outage)
+	r.AllowUnproven, r.AllowOutage = slices.Contains(accepted, risk.Unproven), slices.Contains(accepted, risk.Outage) && !p.onlyBriefOutages()
 	if r.AllowOutage {
 		for _, checks := range r.Traffic {
 			checks.AllowsOutage, checks.Outage = true, p.acceptedOutage()
 		}
+	}
+}
+
+// onlyBriefOutages reports whether the plan names an outage, and each that it names is brief.
+func (p *Proposal) onlyBriefOutages() (brief bool) {
+	for _, stage := range p.Plan.Stages {
+		for _, need := range stage.Needs {
+			if need.Flag == risk.Outage && !need.Brief {
+				return false
+			}
+			brief = brief || need.Brief
+		}
+	}
+	return brief
+}
+
+// waiveBriefOutages turns the plan's brief outages into warnings.
+func (p *Proposal) waiveBriefOutages() {
+	for i := range p.Plan.Stages {
+		stage := &p.Plan.Stages[i]
+		for _, need := range stage.Needs {
+			if need.Brief {
+				stage.Warn("%s", need.Why)
+			}
+		}
+		stage.Needs = slices.DeleteFunc(stage.Needs, func(need plan.Need) bool { return need.Brief })
 	}
 }
 

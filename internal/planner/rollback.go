@@ -110,6 +110,7 @@ func (r Rollback) plan(p *planner) error {
 		p.Revision.Kind = journal.Repair
 	}
 	p.waiveProof()
+	p.waiveBriefOutages()
 	return nil
 }
 

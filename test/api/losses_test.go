@@ -70,7 +70,7 @@ func editedBudgetStays(r relayed) {
 func editedZoneNeedsConsent(r relayed) {
 	r.exits(0, nil, "apply", "--yes", "--set", consulZone)
 	stored := r.kubectlWith("", true, "-n", system, "get", "configmap/coredns", "-o=json")
-	r.kubectlWith(strings.Replace(stored, `by kubetend\n`, `by kubetend\n    log\n`, 1), true, "replace", "-f", "-")
+	r.kubectlWith(strings.Replace(stored, `by kubetend\n`, `by kubetend\n    bufsize 1232\n`, 1), true, "replace", "-f", "-")
 	r.says(r.exits(2, nil, "apply", "--yes", "--set", "coreDNS={}"), "--allow-outage", "it fails every query")
 	r.exits(0, nil, "apply", "--yes", "--set", "coreDNS.forwardZones=[{zone: consul, state: Absent}]")
 }

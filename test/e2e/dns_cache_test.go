@@ -118,6 +118,21 @@ func TestDNSCache(t *testing.T) {
 		}
 		lab.clients.WantServed(lab.t)
 	})
+	step("a restart that leaves a node without DNS needs consent once", func(lab trafficLab) {
+		const args = "/spec/template/spec/containers/0/args/"
+		patch := func(operation string) {
+			lab.Kubectl("patch", "daemonset/node-local-dns", "--type=json", "-p", "["+operation+"]")
+			lab.Kubectl("rollout", "status", "daemonset/node-local-dns")
+		}
+		patch(`{"op": "add", "path": "` + args + `-", "value": "-skipteardown"}`)
+		defer patch(`{"op": "remove", "path": "` + args + `6"}`)
+		lab.refuses(hostEntry).Says("--allow-outage", "no DNS while its cache restarts")
+		lab.apply(hostEntry, allAtOnce, "--allow-outage").Exits(0)
+		lab.editByHand("node-local-dns", "Corefile", cacheFile(), stock)
+		lab.Kubetend("plan").Exits(0).Says("warning: a node's pods get no DNS").Omits("--allow-outage")
+		lab.apply().Exits(0)
+		lab.rollback().Exits(0).Says("warning: a node's pods get no DNS")
+	})
 	step("a bad change reaches one node's cache", func(lab trafficLab) {
 		// Pods do not notice that CoreDNS's own upstream is dead, until the cache asks CoreDNS for every name.
 		lab.editByHand("coredns", "Corefile", "/etc/resolv.conf", harness.ClosedPort)

@@ -93,6 +93,15 @@ func TestModeChange(t *testing.T) {
 		l.Kubetend("plan", "--set", closeHealth).Exits(0).Says("no Service has one now").Omits("--allow-outage")
 		l.Kubectl("-n", "shop", "create", "service", "loadbalancer", "outside", "--tcp=80")
 		l.untouched(func() { l.apply(closeHealth).Exits(2).Says("--allow-outage", "these Services have one: shop/outside") })
+
+		// What counts is the address that runs, and not the stored one.
+		stored := l.ConfigMap("kube-proxy").Data["config.conf"]
+		edited := strings.Replace(stored, `healthzBindAddress: ""`, "healthzBindAddress: 127.0.0.1:10256", 1)
+		l.editByHand("kube-proxy", "config.conf", stored, edited)
+		l.untouched(func() { l.apply(openMetrics).Exits(2).Says("these Services have one: shop/outside") })
+		l.editByHand("kube-proxy", "config.conf", edited, strings.Replace(edited, "127.0.0.1:10256", "0.0.0.0:10257", 1))
+		l.Kubetend("plan", "--set", `kubeProxy.config.healthzBindAddress=0.0.0.0:10256`).Exits(0).Omits("--allow-outage")
+		l.editByHand("kube-proxy", "config.conf", l.ConfigMap("kube-proxy").Data["config.conf"], stored)
 		l.Kubectl("-n", "shop", "delete", "service", "outside")
 	})
 	lab.step("a NodePort in use on one node's loopback", func(l proxyLab) {

@@ -61,7 +61,7 @@ func (c *change) advise() {
 		k := config.ParseName(changed.Name)
 		if k.Kind == config.KindZone && changed.After == nil && changed.Before.Value != nil && c.editor(c.placeOf(changed.Name)).OnlyHelpers(k.Server) {
 			c.stage.Need(risk.Outage, "the block for "+k.Server+" stays, since it holds others' lines, and without its forward it fails every query; "+
-				"to remove the whole block, declare the zone with state: Absent")
+				"take those lines out first, or apply the zone with state: Absent, which removes the whole block")
 		}
 	}
 	c.stage.Lasts = c.lifetime()

@@ -87,9 +87,11 @@ func (c *change) adviseOnListeners(old workload.Template, was, will schema.Confi
 	}
 	closes := fmt.Sprintf("port %d stops answering from off the node, and a load balancer that checks it there takes every node out of service", listenerOf(was.Text(healthAddress)).port)
 	switch {
+	case c.cluster.Empty():
+		c.warn("%s", closes)
 	case len(c.cluster.Balancers) > 0:
 		c.needOutage(closes + "; these Services have one: " + wording.Some(c.cluster.Balancers))
-	case c.cluster.NodePortServices == nil && !c.cluster.Empty():
+	case c.cluster.NodePortServices == nil:
 		c.needOutage(closes + "; the Services that may have one cannot be listed")
 	default:
 		c.warn("%s; no Service has one now", closes)

@@ -109,11 +109,14 @@ func nodePortLossOn(nodes []*corev1.Node, before, after nodePortFilter) (loss no
 	return loss
 }
 
-// closesLoopback reports whether NodePorts stop answering on 127.0.0.1 while the mode stays. A change of mode has
+// closesLoopback reports whether NodePorts stop answering on 127.0.0.1. A change to another mode than iptables has
 // its own risk for that.
 func (c *change) closesLoopback(was, will schema.Config) bool {
-	mode := c.after.mode()
-	return !c.changesMode() && answersOnLoopback(was, mode == iptablesMode) && !answersOnLoopback(will, mode == iptablesMode)
+	toIPTables := c.after.mode() == iptablesMode
+	if c.changesMode() {
+		return toIPTables && answersOnLoopback(was, false) && !answersOnLoopback(will, true)
+	}
+	return answersOnLoopback(was, toIPTables) && !answersOnLoopback(will, toIPTables)
 }
 
 // answersOnLoopback reports whether NodePorts answer on 127.0.0.1, which outside iptables mode takes a feature gate.
@@ -121,7 +124,10 @@ func answersOnLoopback(values schema.Config, isIPTables bool) bool {
 	filter, loopback := nodePortFilterOf(values), netip.MustParseAddr("127.0.0.1")
 	ranges := ofFamily(parsePrefixes(filter), loopback)
 	admitted := contains(ranges, loopback) || slices.Contains(filter, "localhost") || slices.Contains(filter, "all") || len(ranges) == 0 && !slices.Contains(filter, "primary")
-	return admitted && (isIPTables || string(values[loopbackGate]) == "true") && string(values[localhostNodePorts]) != "false"
+	if isIPTables {
+		return admitted && string(values[localhostNodePorts]) != "false"
+	}
+	return admitted && string(values[loopbackGate]) == "true"
 }
 
 func (c *change) adviseOnNodePorts(was, will schema.Config) {

@@ -20,7 +20,9 @@ type nodeSet struct {
 	stale []string
 	// running has the values that one of the processes reports. modes lists every mode in which a process runs.
 	running schema.Config
-	modes   []string
+	// outgoing has the values of one of the stale processes, if any is.
+	outgoing schema.Config
+	modes    []string
 	// unhealthy is set where every process fails at its health port and nowhere else.
 	unhealthy bool
 }
@@ -44,7 +46,7 @@ func (c *change) survey() nodeSet {
 				f.modes = append(f.modes, mode)
 			}
 			if len(differences(reading)) > 0 || c.behind(reading) || lagging.Has(node) {
-				f.stale = append(f.stale, node)
+				f.stale, f.outgoing = append(f.stale, node), reading.Values
 			}
 		}
 		return hasPod, reading.Fault != "" && !f.unhealthy && !unreachable

@@ -23,13 +23,18 @@ const (
 	byNodeCIDR      = "NodeCIDR"
 )
 
-// values returns the effective values that clients get now, and those that they will get.
+// values returns the effective values that clients get now, and those that they will get. The first are those that run,
+// since a hand edit of the stored file may never have reached the pods.
 func (c *change) values() (was, will schema.Config) {
 	was, will = c.before.effective(nil), c.after.effective(nil)
-	if c.Restart && c.nodes.running != nil {
+	running := c.nodes.outgoing
+	if running == nil {
+		running = c.nodes.running
+	}
+	if running != nil {
 		was = maps.Clone(was)
-		for _, path := range c.before.differences(nil, c.nodes.running) {
-			was[path] = c.nodes.running[path]
+		for _, path := range c.before.differences(nil, running) {
+			was[path] = running[path]
 		}
 	}
 	return was, will

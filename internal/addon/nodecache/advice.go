@@ -33,7 +33,7 @@ func (c *change) advise(text string) error {
 	}
 	// A cache that holds the DNS Service's address gives it back to kube-proxy's rules as it ends.
 	if _, ofServices := c.addresses(); c.stage.Restarts != nil && !c.cluster.Empty() && (len(ofServices) == 0 || c.keepsRules()) {
-		c.stage.Need(risk.Outage, "a node's pods get no DNS while its cache restarts, usually for a few seconds")
+		c.stage.Needs = append(c.stage.Needs, plan.Need{Flag: risk.Outage, Brief: true, Why: "a node's pods get no DNS while its cache restarts, usually for a few seconds"})
 	}
 	if len(c.Holds) > 0 {
 		var zones []string

@@ -18,7 +18,7 @@ func (Owner) Amend(c *planner.Change) error {
 	case c.Action != planner.Adopting:
 	case c.Operation.Chart.PrepareOnly:
 		stage.HandOver.Add((*OwnFields)(c.Operation.Fields))
-		stage.Note("the fields go to the field manager %s; if another will install the release with server-side apply, name it with --field-manager", c.Operation.Fields.To.Name)
+		stage.Warn("the fields go to the field manager %s, and a server-side apply by any other would conflict with them; if another installs the release, name it with --field-manager", c.Operation.Fields.To.Name)
 		stage.Warn("a failed first install must not uninstall, which would delete these objects: in Flux set install.remediation.retries to 0 and leave remediateLastFailure off; " +
 			"in Terraform leave atomic and cleanup_on_fail off; in Argo CD leave prune and Replace off for the first sync")
 		stage.Warn("the install will replace the pods with no rehearsal and no proof; use the same chart version and values (--values-out)")

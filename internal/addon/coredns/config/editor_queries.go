@@ -47,6 +47,13 @@ func (e *Editor) OnlyHelpers(zone string) bool {
 		return false
 	}
 	return !slices.ContainsFunc(e.file.blockFor(zone).Children, func(directive *corefile.Node) bool {
-		return !slices.Contains([]string{"errors", "cache", "loop", "log", "reload", "prometheus", "bind", "loadbalance"}, directive.Name())
+		return !slices.Contains(helpers, directive.Name())
 	})
+}
+
+// helpers are CoreDNS's own plugins that leave a name's answer to another plugin.
+var helpers = []string{
+	"acl", "any", "autopath", "bind", "bufsize", "cache", "cancel", "chaos", "debug", "dns64", "dnssec", "dnstap", "errors", "geoip", "header",
+	"health", "loadbalance", "local", "log", "loop", "metadata", "minimal", "multisocket", "nsid", "pprof", "prometheus", "ready", "reload",
+	"rewrite", "root", "timeouts", "tls", "trace", "transfer", "tsig", "view",
 }

@@ -15,7 +15,7 @@ func FuzzTrace(f *testing.F) {
 		if _, err := corefile.Parse(strings.ReplaceAll(text, "|", "\n")); err != nil {
 			return
 		}
-		m := modelOf(text, 53)
+		m := modelOf(text)
 		queries := []Query{QueryFor(name)}
 		for _, destination := range m.Served() {
 			queries = append(queries, destination.Sample())
@@ -25,7 +25,7 @@ func FuzzTrace(f *testing.F) {
 				t.Errorf("%v has no route", query)
 			}
 		}
-		if altered := m.Altered(modelOf(text, 53)); len(altered) > 0 {
+		if altered := m.Altered(modelOf(text)); len(altered) > 0 {
 			t.Errorf("the same file alters %v", altered)
 		}
 		// These have only to return.

@@ -12,7 +12,7 @@ import (
 )
 
 // modelOf reads a Corefile without imports, in which | stands for a line break.
-func modelOf(text string, port int) *Model {
+func modelOf(text string) *Model {
 	var convert func(*corefile.Node) Directive
 	convert = func(n *corefile.Node) Directive {
 		d := Directive{Position: Position{"Corefile", n.Words[0].Line}, Words: n.Statement().Words}
@@ -21,7 +21,7 @@ func modelOf(text string, port int) *Model {
 		}
 		return d
 	}
-	config := Config{Port: port, Files: map[string]string{"/seen": "192.0.2.7 node1 # node2\n"}}
+	config := Config{Port: 53, Files: map[string]string{"/seen": "192.0.2.7 node1 # node2\n"}}
 	for _, n := range testenv.Must(corefile.Parse(strings.ReplaceAll(text, "|", "\n"))).Root.Children {
 		config.Blocks = append(config.Blocks, convert(n))
 	}
@@ -46,7 +46,7 @@ func TestTrace(t *testing.T) {
 		{". {|kubernetes {$DOMAIN}|forward . {$UPSTREAM}|}", "a", "1 enters, 2 mayAnswer, 3 forwards"},
 	} {
 		var got []string
-		for _, hop := range modelOf(tc.text, 53).Trace(QueryFor(tc.name)) {
+		for _, hop := range modelOf(tc.text).Trace(QueryFor(tc.name)) {
 			got = append(got, fmt.Sprint(hop.Line, " ", hop.Effect))
 		}
 		if diff := cmp.Diff(tc.want, strings.Join(got, ", ")); diff != "" {
@@ -77,14 +77,14 @@ func TestUnreached(t *testing.T) {
 		root + "}|mesh {|rewrite name suffix mesh svc.k8s|kubernetes k8s|}":           "",
 	} {
 		var got []string
-		for _, miss := range modelOf(text, 53).Unreached() {
+		for _, miss := range modelOf(text).Unreached() {
 			got = append(got, fmt.Sprint(miss.Line, " ", miss.Name, " by ", miss.By.Line))
 		}
 		if diff := cmp.Diff(want, strings.Join(got, ", ")); diff != "" {
 			t.Errorf("%q: %s", text, diff)
 		}
 	}
-	if got := modelOf(root+"}|shop.svc.cluster.local {|whoami|}", 53).Overlaps(); len(got) != 1 || got[0].Line != 5 || got[0].Kubernetes.Line != 2 {
+	if got := modelOf(root+"}|shop.svc.cluster.local {|whoami|}").Overlaps(); len(got) != 1 || got[0].Line != 5 || got[0].Kubernetes.Line != 2 {
 		t.Errorf("got the overlaps %+v", got)
 	}
 }
