@@ -98,7 +98,9 @@ func (c *change) adviseOnListeners(old workload.Template, was, will schema.Confi
 	}
 }
 
+// closesHealthPort reports whether other machines lose the health port. A move back to the default one does not count,
+// since that is where clouds check it.
 func closesHealthPort(was, will schema.Config) bool {
 	before, after := listenerOf(was.Text(healthAddress)), listenerOf(will.Text(healthAddress))
-	return before.port != 0 && !before.loopback() && (after.loopback() || after.port != before.port)
+	return before.port != 0 && !before.loopback() && (after.loopback() || after.port != before.port && after.port != defaultHealthPort)
 }

@@ -19,6 +19,7 @@ import (
 
 const (
 	defaultMetricsPort = 10249
+	defaultHealthPort  = 10256
 	nodeDown           = "the node is down"
 	hostname           = "hostnameOverride"
 )
