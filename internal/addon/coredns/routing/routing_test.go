@@ -84,7 +84,7 @@ func TestUnreached(t *testing.T) {
 			t.Errorf("%q: %s", text, diff)
 		}
 	}
-	if got := modelOf(root+"}|shop.svc.cluster.local {|whoami|}").Overlaps(); len(got) != 1 || got[0].Line != 5 || got[0].Kubernetes.Line != 2 {
+	if got := modelOf(root + "}|shop.svc.cluster.local {|whoami|}").Overlaps(); len(got) != 1 || got[0].Line != 5 || got[0].Kubernetes.Line != 2 {
 		t.Errorf("got the overlaps %+v", got)
 	}
 }
