@@ -12,6 +12,7 @@ import (
 	"github.com/kubetend/kubetend/internal/addon"
 	"github.com/kubetend/kubetend/internal/journal"
 	"github.com/kubetend/kubetend/internal/kube/object"
+	"github.com/kubetend/kubetend/internal/owner/distro"
 	"github.com/kubetend/kubetend/internal/plan"
 	"github.com/kubetend/kubetend/internal/setting"
 	"github.com/kubetend/kubetend/internal/traffic"
@@ -75,8 +76,8 @@ func (c *Change) unadopt() error {
 		if live == nil {
 			return errors.New(ref.String() + " has since been deleted, so the adoption cannot be taken back")
 		}
-		if release := live.GetLabels()["helm.toolkit.fluxcd.io/name"]; release != "" {
-			return fmt.Errorf("the HelmRelease %s has since taken over %s, and Flux would install it again, so the adoption cannot be taken back; change the release's values instead", release, ref)
+		if owner, ok := distro.GitOpsOwner(live); ok {
+			return fmt.Errorf("%s has since taken over %s, and would install it again, so the adoption cannot be taken back; change %s instead", owner.Name, ref, owner.Source)
 		}
 		switch restored, err := object.Overwrite(obj, object.Find(c.Reverses.Before, ref), live); {
 		case err != nil:

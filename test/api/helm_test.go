@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubetend/kubetend/internal/kube/object"
 	"github.com/kubetend/kubetend/test/apiserver"
@@ -39,4 +40,10 @@ func TestAdoptWithHelm4(t *testing.T) {
 		t.Errorf("EKS's CRD was changed: %s", object.JSON(now))
 	}
 	must(c.client.Objects.Get(t.Context(), object.RefOf(parsed(missing))))(c)
+
+	// Argo CD would apply the chart again over whatever a rollback restores.
+	tracked := `{"metadata":{"annotations":{"argocd.argoproj.io/tracking-id":"cni:apps/DaemonSet:kube-system/aws-node"}}}`
+	daemonSet := object.RefOf(parsed(`{"apiVersion":"apps/v1","kind":"DaemonSet","metadata":{"namespace":"kube-system","name":"aws-node"}}`))
+	must(untyped.For(c.client.Dynamic, daemonSet).Patch(t.Context(), daemonSet.Name, types.MergePatchType, []byte(tracked), metav1.PatchOptions{}))(c)
+	c.says(c.writesNothing(2, "rollback", "--yes"), "Argo CD has since taken over", "Application cni")
 }

@@ -15,7 +15,10 @@ import (
 	"github.com/kubetend/kubetend/internal/plan"
 )
 
-const addonManagerMode = "addonmanager.kubernetes.io/mode"
+const (
+	addonManagerMode = "addonmanager.kubernetes.io/mode"
+	helmReleaseName  = "meta.helm.sh/release-name"
+)
 
 // Owner is the tool or controller that writes an object on its own, and so may revert an edit.
 type Owner struct {
@@ -43,8 +46,15 @@ func (d Distribution) OwnerOf(s *snapshot.Snapshot, obj metav1.Object, endedBy s
 		name := ref.Kind + " " + ref.Name
 		return Owner{Name: name, Evidence: "its controller ownerReference", Reverts: "at any time", Route: plan.Native, Source: "the settings of " + name}
 	}
-	if owner, ok := gitOps(obj); ok {
+	// Helm's annotations stay on an object that Flux or Argo CD has taken over, so those two come first.
+	if owner, ok := GitOpsOwner(obj); ok {
 		return owner
+	}
+	if release := obj.GetAnnotations()[helmReleaseName]; release != "" {
+		return Owner{
+			Name: "Helm", Evidence: "annotation " + helmReleaseName, Reverts: "at the next helm upgrade", Route: plan.Native, LeavesHooks: true,
+			Source: "the values of Helm release " + obj.GetAnnotations()["meta.helm.sh/release-namespace"] + "/" + release,
+		}
 	}
 	owner := Owner{Name: d.Name, Reverts: endedBy, Route: plan.Direct}
 	if reconciled(obj) {
@@ -85,24 +95,22 @@ func (d Distribution) accountsFor(manager string) bool {
 	return slices.ContainsFunc([]string{"", object.Manager, d.Name, "EKS", "kOps"}, func(known string) bool { return strings.EqualFold(manager, known) })
 }
 
-func gitOps(obj metav1.Object) (Owner, bool) {
+// GitOpsOwner returns Flux or Argo CD, if one of them applies the object.
+func GitOpsOwner(obj metav1.Object) (Owner, bool) {
 	labels, annotations := obj.GetLabels(), obj.GetAnnotations()
-	release := annotations["meta.helm.sh/release-name"]
+	release := annotations[helmReleaseName]
 	kustomization := labels["kustomize.toolkit.fluxcd.io/name"]
 	application, tracked, _ := strings.Cut(annotations["argocd.argoproj.io/tracking-id"], ":")
 	if !strings.HasSuffix(tracked, "/"+obj.GetName()) {
 		application = "" // copied from another object, and Argo CD ignores it too
 	}
-	// kubetend restarts pods by adding an annotation. None of these tools removes an annotation that its manifests do
+	// kubetend restarts pods by adding an annotation. Neither tool removes an annotation that its manifests do
 	// not mention.
 	owner := Owner{Route: plan.Native, LeavesHooks: true}
 	switch helmRelease := labels["helm.toolkit.fluxcd.io/name"]; {
 	case release != "" && helmRelease != "":
 		owner.Name, owner.Evidence, owner.Reverts = "Flux", "Helm release "+release+" with Flux's labels", "at the next upgrade or drift correction"
 		owner.Source = "spec.values of HelmRelease " + labels["helm.toolkit.fluxcd.io/namespace"] + "/" + helmRelease
-	case release != "":
-		owner.Name, owner.Evidence, owner.Reverts = "Helm", "annotation meta.helm.sh/release-name", "at the next helm upgrade"
-		owner.Source = "the values of Helm release " + annotations["meta.helm.sh/release-namespace"] + "/" + release
 	// A dump may lack managedFields, and then the label is all there is.
 	case kustomization != "" && (managedBy(obj, "kustomize-controller") || len(obj.GetManagedFields()) == 0):
 		owner.Name, owner.Evidence, owner.Reverts = "Flux", "applied by kustomize-controller", "at every reconciliation"

@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -100,8 +99,7 @@ type renderer struct {
 	client  *kube.Client
 	release plan.Release
 	from    addon.Live
-	// servesFlux is set if the cluster has the API of Flux's helm-controller.
-	servesFlux bool
+	cluster capabilities
 }
 
 // Render renders the chart, and compares it with the running add-on. It writes nothing.
@@ -146,7 +144,7 @@ func Render(ctx context.Context, o *observe.Observer, cluster addon.Cluster, a a
 // fieldManager returns who gets the objects' fields. Under server-side apply, an upgrade removes only those fields that
 // no other manager has.
 func (r *renderer) fieldManager() string {
-	if r.request.PrepareOnly && r.servesFlux {
+	if r.request.PrepareOnly && r.cluster.serves("helm.toolkit.fluxcd.io") {
 		return cmp.Or(r.request.FieldManager, fluxManager)
 	}
 	return cmp.Or(r.request.FieldManager, helmManager)
@@ -193,11 +191,10 @@ func (r *renderer) render(ctx context.Context) ([]*unstructured.Unstructured, er
 	if err != nil {
 		return nil, err
 	}
-	flags, err := capabilities(ctx, r.client)
-	if err != nil {
+	if r.cluster, err = capabilitiesOf(ctx, r.client); err != nil {
 		return nil, err
 	}
-	r.servesFlux = slices.ContainsFunc(flags, func(flag string) bool { return strings.Contains(flag, "=helm.toolkit.fluxcd.io/") })
+	flags := r.cluster.flags()
 	manifest, err := helm.render(ctx, r.release, values, flags)
 	if err != nil {
 		return nil, err

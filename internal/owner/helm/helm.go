@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -77,17 +78,21 @@ func (h Program) defaults(ctx context.Context) ([]byte, error) {
 
 // render runs helm template without hooks. They are not part of an adoption, and a failing hook would fail the
 // release.
-func (h Program) render(ctx context.Context, release plan.Release, values []byte, capabilities []string) ([]byte, error) {
-	return h.run(ctx, values, append([]string{"template", release.Name, h.Chart, "--namespace", release.Namespace, "--values", "-", "--no-hooks"}, capabilities...)...)
+func (h Program) render(ctx context.Context, release plan.Release, values []byte, flags []string) ([]byte, error) {
+	return h.run(ctx, values, append([]string{"template", release.Name, h.Chart, "--namespace", release.Namespace, "--values", "-", "--no-hooks"}, flags...)...)
 }
 
-// capabilities are the flags that tell helm template what helm install learns from the cluster.
-func capabilities(ctx context.Context, client *kube.Client) ([]string, error) {
-	kubernetes, err := kube.Fetch(ctx, client.Version)
-	if err != nil {
-		return nil, err
+// capabilities are what helm install learns from the cluster, and helm template must be told.
+type capabilities struct {
+	kubernetes string
+	apis       []*metav1.APIResourceList
+}
+
+func capabilitiesOf(ctx context.Context, client *kube.Client) (c capabilities, err error) {
+	if c.kubernetes, err = kube.Fetch(ctx, client.Version); err != nil {
+		return c, err
 	}
-	lists, err := kube.Fetch(ctx, func(context.Context) ([]*metav1.APIResourceList, error) {
+	c.apis, err = kube.Fetch(ctx, func(context.Context) ([]*metav1.APIResourceList, error) {
 		_, lists, err := client.Discovery().ServerGroupsAndResources()
 		if discovery.IsGroupDiscoveryFailedError(err) { // Helm too goes on without such a group
 			err = nil
@@ -95,17 +100,25 @@ func capabilities(ctx context.Context, client *kube.Client) ([]string, error) {
 		return lists, err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("list the cluster's APIs: %w", err)
+		return c, fmt.Errorf("list the cluster's APIs: %w", err)
 	}
-	flags := []string{"--kube-version", kubernetes}
-	for _, list := range lists {
+	return c, nil
+}
+
+func (c capabilities) serves(group string) bool {
+	return slices.ContainsFunc(c.apis, func(list *metav1.APIResourceList) bool { return strings.HasPrefix(list.GroupVersion, group+"/") })
+}
+
+func (c capabilities) flags() []string {
+	flags := []string{"--kube-version", c.kubernetes}
+	for _, list := range c.apis {
 		apis := []string{list.GroupVersion}
 		for _, resource := range list.APIResources {
 			apis = append(apis, list.GroupVersion+"/"+resource.Kind)
 		}
 		flags = append(flags, "--api-versions="+strings.Join(apis, ","))
 	}
-	return flags, nil
+	return flags
 }
 
 // install passes no flag that would make Helm uninstall on failure. It skips the chart's crds folder, because Helm 4

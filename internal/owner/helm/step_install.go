@@ -76,10 +76,11 @@ func (i *Install) clearName(ctx context.Context, env *step.Env) error {
 func (i *Install) install(ctx context.Context, env *step.Env, c Connection) error {
 	helm, release, planned := c.Helm, plan.Release(*i), c.Adoption.Chart
 	helm.Version = planned.Version
-	flags, err := capabilities(ctx, c.Client)
+	cluster, err := capabilitiesOf(ctx, c.Client)
 	if err != nil {
 		return err
 	}
+	flags := cluster.flags()
 	manifest, err := helm.render(ctx, release, []byte(planned.Values), flags)
 	if err != nil {
 		return err
