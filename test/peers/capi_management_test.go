@@ -20,7 +20,7 @@ import (
 const toProcess = `select(.kind | test("CustomResourceDefinition|WebhookConfiguration"))
 | (.webhooks[]?, (.spec.conversion.webhook | values)).clientConfig |= {url: ($url + .service.path), caBundle: $ca}`
 
-// standInKinds are those of a provider that makes no machines. Cluster API takes any kind that has its label.
+// standInKind is a kind of a provider that makes no machines. Cluster API takes any kind that has its label.
 const standInKind = `---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

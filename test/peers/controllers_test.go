@@ -11,10 +11,9 @@ import (
 	"github.com/kubetend/kubetend/test/testenv"
 )
 
-const (
-	openMetrics = "{kubeProxy: {config: {metricsBindAddress: 0.0.0.0:10249}}}"
-	patience    = "--timeout=4m"
-)
+const openMetrics = "{kubeProxy: {config: {metricsBindAddress: 0.0.0.0:10249}}}"
+
+var patience = "--timeout=" + harness.Patience.String()
 
 func declaration(spec string) string {
 	return "apiVersion: kubetend.dev/v1alpha1\nkind: CoreAddons\nmetadata: {name: default}\nspec: " + spec + "\n"
