@@ -56,7 +56,6 @@ spec:
 		lab.untouched(func() { lab.apply().Exits(0).Says("Nothing to do") })
 	})
 	lab.step("a block whose server is dead reaches no serving pod", func(lab proxyLab) {
-		lab.awaitDNSPods() // those that the last change replaced may still be ending
 		runs := lab.Runs(dnsPods)
 		lab.apply("coreDNS.servers[dead.example]={ forward . "+harness.ClosedPort+" }").Exits(1).Says("zone dead.example", "--allow-unproven")
 		lab.Must(same(runs, lab.Runs(dnsPods)))

@@ -51,10 +51,15 @@ func (l *Lab) Pods(selector string) []corev1.Pod {
 }
 
 // Runs maps each matching pod's "node/name" to its UID and restart count: equal maps mean that nothing restarted.
+// It leaves out a workload's pods that are ending, since those of an earlier change may go at any moment. kubetend's
+// temporary pods count until they are gone.
 func (l *Lab) Runs(selector string) map[string]string {
 	l.tb.Helper()
 	runs := map[string]string{}
 	for _, pod := range l.Pods(selector) {
+		if pod.DeletionTimestamp != nil && !metav1.HasLabel(pod.ObjectMeta, "kubetend.dev/temporary") {
+			continue
+		}
 		run := string(pod.UID)
 		for _, container := range pod.Status.ContainerStatuses {
 			run += fmt.Sprint(" restarts=", container.RestartCount)
