@@ -36,6 +36,9 @@ type deploymentRoll struct {
 	// them last disappeared.
 	repelling sets.Set[types.UID]
 	freed     time.Time
+	// retried is when retryRefused last acted, and retryAfter how long it waits from then. Each proven pod resets that.
+	retried    time.Time
+	retryAfter time.Duration
 }
 
 // tally counts the pods at one moment.
@@ -73,7 +76,7 @@ func (e *Env) rollDeployment(ctx context.Context, roll *Roll) (err error) {
 			return err
 		}
 		if now.proven > best {
-			best, progress = now.proven, time.Now()
+			best, progress, d.retryAfter = now.proven, time.Now(), 0
 		}
 		// An autoscaler may change the replicas at any time.
 		if d.deployment, err = e.sameTemplate(ctx, roll.Workload, d.deployment, timeout); err != nil {
@@ -91,6 +94,9 @@ func (e *Env) rollDeployment(ctx context.Context, roll *Roll) (err error) {
 		}
 		waited = true
 		if err := d.reschedule(ctx, pods); err != nil {
+			return err
+		}
+		if err := d.retryRefused(ctx, pods); err != nil {
 			return err
 		}
 		if time.Since(progress) > timeout {
@@ -124,6 +130,9 @@ func (d *deploymentRoll) finish(ctx context.Context, subject string, start time.
 
 func (d *deploymentRoll) count(ctx context.Context, pods []*corev1.Pod) (tally, error) {
 	now := tally{missing: errors.New("waiting for the Deployment's controller to replace the pods")}
+	if refusal := d.deployment.refusal(); refusal != "" {
+		now.missing = errors.New("a new pod cannot be created: " + refusal)
+	}
 	for _, pod := range pods {
 		status := object.ContainerStatus(pod, d.Proof.Container)
 		restarts, proven := d.proven[pod.UID]

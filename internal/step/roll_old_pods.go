@@ -69,25 +69,32 @@ func (d *deploymentRoll) endRetired(ctx context.Context) error {
 	return kube.EndPods(ctx, d.Pods(d.Workload.Namespace), retiredPods)
 }
 
-// relabel replaces all of a pod's labels. In a merge patch, null removes a key.
+// relabel replaces all of a pod's labels.
 func (d *deploymentRoll) relabel(ctx context.Context, pod *corev1.Pod, to map[string]string, annotation *string) error {
-	var patch struct {
-		Metadata struct {
-			Labels      map[string]*string `json:"labels"`
-			Annotations map[string]*string `json:"annotations"`
-		} `json:"metadata"`
-	}
-	patch.Metadata.Labels, patch.Metadata.Annotations = map[string]*string{}, map[string]*string{retired: annotation}
+	patch := metadataPatch{Labels: map[string]*string{}, Annotations: map[string]*string{retired: annotation}}
 	for key := range pod.Labels {
-		patch.Metadata.Labels[key] = nil
+		patch.Labels[key] = nil
 	}
 	for key, value := range to {
-		patch.Metadata.Labels[key] = &value
+		patch.Labels[key] = &value
 	}
+	return d.patchPod(ctx, pod, patch)
+}
+
+// metadataPatch is the metadata of a merge patch, in which null removes a key.
+type metadataPatch struct {
+	Labels      map[string]*string `json:"labels,omitempty"`
+	Annotations map[string]*string `json:"annotations,omitempty"`
+}
+
+func (d *deploymentRoll) patchPod(ctx context.Context, pod *corev1.Pod, metadata metadataPatch) error {
+	patch := object.JSON(struct {
+		Metadata metadataPatch `json:"metadata"`
+	}{metadata})
 	return kube.Retry(context.WithoutCancel(ctx), func(ctx context.Context) error {
-		_, err := d.Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, object.JSON(patch), metav1.PatchOptions{FieldManager: object.Manager})
+		_, err := d.Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: object.Manager})
 		if err != nil && !apierrors.IsNotFound(err) {
-			return fmt.Errorf("relabel pod %s: %w", pod.Name, err)
+			return fmt.Errorf("patch pod %s: %w", pod.Name, err)
 		}
 		return nil
 	})

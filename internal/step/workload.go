@@ -27,8 +27,9 @@ type workload struct {
 		Replicas int                   `json:"replicas"`
 	} `json:"spec"`
 	Status struct {
-		ObservedGeneration     int64 `json:"observedGeneration"`
-		DesiredNumberScheduled int   `json:"desiredNumberScheduled"`
+		ObservedGeneration     int64                        `json:"observedGeneration"`
+		DesiredNumberScheduled int                          `json:"desiredNumberScheduled"`
+		Conditions             []appsv1.DeploymentCondition `json:"conditions"`
 	} `json:"status"`
 
 	// templates are its ControllerRevisions or ReplicaSets, the current one last.

@@ -3,9 +3,16 @@
 package e2e
 
 import (
+	"errors"
+	"fmt"
+	"slices"
 	"testing"
+	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubetend/kubetend/test/harness"
 )
@@ -59,9 +66,34 @@ func noRoomToKeep(lab trafficLab) {
 	lab.create(`{apiVersion: v1, kind: ResourceQuota, metadata: {name: dns, namespace: kube-system}, spec: {hard: {requests.cpu: 300m},
   scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: In, values: [system-cluster-critical]}]}}}`)
 	lab.Kubectl("wait", "resourcequota/dns", `--for=jsonpath={.status.used.requests\.cpu}=200m`)
-	lab.apply(hostEntry).Exits(0).Says("no room to keep the old pods")
+	apply := lab.Start("kubetend", applyArgs(hostEntry)...)
+	lab.lengthenBackoff()
+	apply.Wait().Exits(0).Says("no room to keep the old pods")
 	lab.wantHostEntry()
 	lab.rollback().Exits(0)
+}
+
+// lengthenBackoff waits for a ReplicaSet whose pod is refused, and has its controller try again and again. Each refusal
+// doubles the controller's wait, and on a busy cluster any update of the ReplicaSet's pods causes one.
+func (l trafficLab) lengthenBackoff() {
+	l.t.Helper()
+	sets := l.Client.AppsV1().ReplicaSets(harness.Namespace)
+	var name string
+	harness.Eventually(l.t, "the quota to refuse a pod", func() error {
+		all, err := sets.List(l.t.Context(), metav1.ListOptions{LabelSelector: dnsPods})
+		l.Must(err)
+		i := slices.IndexFunc(all.Items, func(set appsv1.ReplicaSet) bool { return len(set.Status.Conditions) > 0 && set.Status.Replicas > 0 })
+		if i < 0 {
+			return errors.New("no ReplicaSet reports a failure")
+		}
+		name = all.Items[i].Name
+		return nil
+	})
+	for try := range 20 {
+		_, err := sets.Patch(l.t.Context(), name, types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{"try":"%d"}}}`, try), metav1.PatchOptions{})
+		l.Must(err)
+		time.Sleep(100 * time.Millisecond) // or the controller would take several updates for one
+	}
 }
 
 func probesAreEvicted(lab trafficLab) {
