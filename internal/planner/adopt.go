@@ -76,10 +76,11 @@ func (c *Change) unadopt() error {
 		if live == nil {
 			return errors.New(ref.String() + " has since been deleted, so the adoption cannot be taken back")
 		}
-		if owner, ok := distro.GitOpsOwner(live); ok {
+		before := object.Find(c.Reverses.Before, ref)
+		if owner, ok := distro.GitOpsOwner(live); ok && !underGitOps(before) {
 			return fmt.Errorf("%s has since taken over %s, and would install it again, so the adoption cannot be taken back; change %s instead", owner.Name, ref, owner.Source)
 		}
-		switch restored, err := object.Overwrite(obj, object.Find(c.Reverses.Before, ref), live); {
+		switch restored, err := object.Overwrite(obj, before, live); {
 		case err != nil:
 			return fmt.Errorf("%w, and a rollback would erase that; take it out first, or helm rollback to the first revision", err)
 		case restored == nil:
@@ -93,4 +94,12 @@ func (c *Change) unadopt() error {
 	}
 	c.delete(&c.Stage.Cleanup, object.Restorable(created), false)
 	return nil
+}
+
+// underGitOps reports whether an object, which may be nil, has the marks of Flux or Argo CD.
+func underGitOps(obj *unstructured.Unstructured) (marked bool) {
+	if obj != nil {
+		_, marked = distro.GitOpsOwner(obj)
+	}
+	return marked
 }

@@ -30,6 +30,13 @@ func TestAdoptWithHelm4(t *testing.T) {
 	for manifest := range strings.SplitSeq(string(must(os.ReadFile("testdata/helm-labelled-cni.yaml"))(c)), "\n---\n") {
 		c.create(parsed(manifest))
 	}
+	// A mark from before the adoption shows no takeover.
+	track := func(apiVersion, kind, name string) {
+		ref := object.Ref{APIVersion: apiVersion, Kind: kind, Namespace: "kube-system", Name: name}
+		patch := `{"metadata":{"annotations":{"argocd.argoproj.io/tracking-id":"cni:` + kind + `:kube-system/` + name + `"}}}`
+		must(untyped.For(c.client.Dynamic, ref).Patch(t.Context(), ref.Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{}))(c)
+	}
+	track("v1", "ConfigMap", "amazon-vpc-cni")
 	// Helm 4.2.1 to 4.2.4 print these lines for a chart from a registry. The lab's Helm is 4.2.0.
 	c.check(os.WriteFile(filepath.Join(programs, "helm"),
 		[]byte("#!/bin/sh\necho 'Pulled: registry.example/aws-vpc-cni:1.0.0'\necho 'Digest: sha256:00'\nexec "+testenv.Tool(t, "helm")+` "$@"`), 0o700))
@@ -42,8 +49,6 @@ func TestAdoptWithHelm4(t *testing.T) {
 	must(c.client.Objects.Get(t.Context(), object.RefOf(parsed(missing))))(c)
 
 	// Argo CD would apply the chart again over whatever a rollback restores.
-	tracked := `{"metadata":{"annotations":{"argocd.argoproj.io/tracking-id":"cni:apps/DaemonSet:kube-system/aws-node"}}}`
-	daemonSet := object.RefOf(parsed(`{"apiVersion":"apps/v1","kind":"DaemonSet","metadata":{"namespace":"kube-system","name":"aws-node"}}`))
-	must(untyped.For(c.client.Dynamic, daemonSet).Patch(t.Context(), daemonSet.Name, types.MergePatchType, []byte(tracked), metav1.PatchOptions{}))(c)
-	c.says(c.writesNothing(2, "rollback", "--yes"), "Argo CD has since taken over", "Application cni")
+	track("apps/v1", "DaemonSet", "aws-node")
+	c.says(c.writesNothing(2, "rollback", "--yes"), "Argo CD has since taken over DaemonSet", "Application cni")
 }

@@ -100,6 +100,7 @@ func TestModeChange(t *testing.T) {
 		l.editByHand("kube-proxy", "config.conf", stored, edited)
 		l.untouched(func() { l.apply(openMetrics).Exits(2).Says("these Services have one: shop/outside") })
 		l.editByHand("kube-proxy", "config.conf", edited, strings.Replace(edited, "127.0.0.1:10256", "0.0.0.0:10257", 1))
+		l.Kubetend("plan", "--set", `kubeProxy.config.healthzBindAddress=0.0.0.0:10256`).Exits(0).Omits("--allow-outage")
 		l.Kubetend("plan", "--set", `kubeProxy.config.healthzBindAddress=0.0.0.0:10257`).Exits(0).Says("--allow-outage", "port 10256 stops answering")
 		l.editByHand("kube-proxy", "config.conf", l.ConfigMap("kube-proxy").Data["config.conf"], stored)
 		l.Kubectl("-n", "shop", "delete", "service", "outside")

@@ -118,7 +118,8 @@ func GitOpsOwner(obj metav1.Object) (Owner, bool) {
 			owner.Evidence = "Flux's labels only; a dump made with --show-managed-fields would confirm it"
 		}
 		owner.Source = "the source of Kustomization " + labels["kustomize.toolkit.fluxcd.io/namespace"] + "/" + kustomization
-	case application != "" || managedBy(obj, "argocd-controller", "argocd-application-controller"):
+	// adopt can give a release's fields to Argo CD's field manager before any Application exists.
+	case application != "" || release == "" && managedBy(obj, "argocd-controller", "argocd-application-controller"):
 		owner.Name, owner.Evidence, owner.Reverts = "Argo CD", "its tracking annotation or field manager", "at the next sync, and at once with self-heal"
 		owner.Source = "the source of Application " + cmp.Or(application, labels["app.kubernetes.io/instance"], "that tracks it")
 	default:

@@ -29,6 +29,7 @@ func TestOwnerNeedsEvidence(t *testing.T) {
 		{"Argo CD's annotation", "annotations: {argocd.argoproj.io/tracking-id: 'infra:apps/DaemonSet:kube-system/proxy'}", plainNode, "Argo CD", plan.Native, "Application infra"},
 		{"Argo CD's field manager", "labels: {app.kubernetes.io/instance: infra}, managedFields: [{manager: argocd-controller}]", plainNode, "Argo CD", plan.Native, "Application infra"},
 		{"Argo CD after Helm", "annotations: {meta.helm.sh/release-name: proxy, argocd.argoproj.io/tracking-id: 'infra:apps/DaemonSet:kube-system/proxy'}", plainNode, "Argo CD", plan.Native, "Application infra"},
+		{"prepared for Argo CD", release + ", managedFields: [{manager: argocd-controller}]", plainNode, "Helm", plan.Native, "release ops/proxy"},
 		{"Argo CD's label alone", "labels: {app.kubernetes.io/instance: infra}", plainNode, "kubeadm", plan.Direct, ""},
 		{"another object's tracking", "annotations: {argocd.argoproj.io/tracking-id: 'infra:apps/DaemonSet:kube-system/other'}", plainNode, "kubeadm", plan.Direct, ""},
 		{"addon-manager", reconcile, manager, "kube-addon-manager", plan.Overlay, "pod kube-addon-manager-a"},
