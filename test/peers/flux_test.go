@@ -120,7 +120,7 @@ func TestFluxTakesOverARelease(t *testing.T) {
 				f.Apply(release)
 				awaitField(t, f.Lab, harness.Namespace, "helmrelease/coredns", readiness, "True")
 			})
-			f.Kubetend("rollback", "--yes").Exits(2).Says("Flux has since taken over", "spec.values of HelmRelease")
+			f.Kubetend("rollback", "--yes").Exits(2).Says("Flux has since taken over", "spec.values of HelmRelease kube-system/coredns")
 			f.Kubetend("apply", "--yes", "--set", "coreDNS.plugins=[{name: log}]").Exits(2).Says("HelmRelease kube-system/coredns")
 
 			f.Kubectl("patch", "helmrelease/coredns", "--type=merge", "-p", `{"spec":{"values":{"priorityClassName":""}}}`)
