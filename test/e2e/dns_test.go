@@ -97,7 +97,7 @@ func TestDNSBadChangesReachNoServingPod(t *testing.T) {
 		{"no kubernetes plugin", []string{`coreDNS.plugins=[{name: kubernetes, state: Absent}]`}, 2, "kubernetes"},
 		{"a rewrite that hides the Services", []string{`coreDNS.plugins=[{name: rewrite, args: "name suffix cluster.local. lost.cluster.local."}]`}, 1, "kubernetes.default.svc"},
 		{"one dead target of two", []string{`coreDNS.forwardZones=[{zone: consul, to: ["` + harness.ZoneServer + `", "198.18.0.1:8601"]}]`}, 1, "--allow-unproven"},
-		{"an impossible nodeSelector", []string{"coreDNS.workload.nodeSelector.pool=none", "rollout.timeout=10s"}, 1, "no node takes the pod"},
+		{"an impossible nodeSelector", []string{"coreDNS.workload.nodeSelector.pool=none", "rollout.timeout=30s"}, 1, "no node takes the pod"},
 	}
 	lab.WithoutDNSOutage(t, func() {
 		for _, bad := range cases {

@@ -51,7 +51,7 @@ func badOnTheCanary(lab proxyLab) {
 		{"missing kubeconfig", "no such file", []string{"kubeProxy.config.clientConnection.kubeconfig=/var/lib/kube-proxy/missing.conf"}},
 		{"metrics on an absent address", "cannot assign requested address", []string{"kubeProxy.config.metricsBindAddress=198.18.0.99:10249"}},
 		{"health on an absent address", "cannot assign requested address", []string{"kubeProxy.config.healthzBindAddress=198.18.0.99:10256"}},
-		{"wrong server", "not proven within", []string{"kubeProxy.config.clientConnection.kubeconfig=/var/lib/kube-proxy/wrong.conf", "rollout.timeout=10s"}},
+		{"wrong server", "not proven within", []string{"kubeProxy.config.clientConnection.kubeconfig=/var/lib/kube-proxy/wrong.conf", "rollout.timeout=30s"}},
 	} {
 		lab.step(bad.name, func(lab proxyLab) {
 			runs := lab.Runs(proxyPods)
