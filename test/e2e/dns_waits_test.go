@@ -70,7 +70,7 @@ func dnsUndoWaitsForReload(lab proxyLab) {
 	lab.apply(reloadOften).Exits(0)
 	before := lab.corefile()
 	answering := func() (count int) {
-		for _, pod := range lab.Pods(dnsPods) {
+		for _, pod := range lab.Pods(servingDNSPods) {
 			if pod.DeletionTimestamp == nil && pod.Status.PodIP != "" {
 				if answer, _ := lab.Resolve(net.JoinHostPort(pod.Status.PodIP, "53"), harness.ZoneName); answer == harness.ZoneAnswer {
 					count++
@@ -81,7 +81,7 @@ func dnsUndoWaitsForReload(lab proxyLab) {
 	}
 	// A kubelet refreshes a pod's files at any change to the pod.
 	refresh := func() {
-		lab.Kubectl("annotate", "--overwrite", "pods", "-l", dnsPods, fmt.Sprint("test/poke=", time.Now().UnixNano()))
+		lab.Kubectl("annotate", "--overwrite", "pods", "-l", servingDNSPods, fmt.Sprint("test/poke=", time.Now().UnixNano()))
 	}
 
 	const nowhere = "coreDNS.workload.topologySpreadConstraints=[{maxSkew: 1, topologyKey: rack, whenUnsatisfiable: DoNotSchedule}]"
