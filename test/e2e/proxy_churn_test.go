@@ -100,7 +100,7 @@ func undoNarrowsAgain(lab proxyLab) {
 }
 
 func undoGoesPastANode(lab proxyLab) {
-	process, gateway := lab.startUntil(4, podDeletion, applyArgs(openMetrics, "rollout.timeout=30s")...)
+	process, gateway := lab.startUntil(4, podDeletion, applyArgs(openMetrics, "rollout.timeout=10s")...)
 	lab.Script("freeze", "3")
 	defer lab.Script("thaw", "3")
 	gateway.Release()
