@@ -92,6 +92,13 @@ func (l proxyLab) awaitChange(do func()) {
 	l.awaitReason("InForce")
 }
 
+// awaitCopies waits until the controller's copies of the add-ons hold its last change. The round after a change writes
+// them, and the first round to end may still be the one that made the change.
+func (l proxyLab) awaitCopies() {
+	l.t.Helper()
+	l.awaitRounds(2)
+}
+
 // awaitRounds has the controller look at the cluster some more times.
 func (l proxyLab) awaitRounds(count int) {
 	l.t.Helper()

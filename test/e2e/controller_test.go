@@ -43,6 +43,7 @@ func controllerKeeps(lab proxyLab) {
 	lab.step("a hand revert is repaired with no restart", func(lab proxyLab) {
 		file, runs := lab.storedFile(), lab.Runs(proxyPods)
 		lab.awaitChange(revert)
+		lab.awaitCopies()
 		if lab.storedFile() != file || len(lab.restartedSince(runs)) > 0 {
 			lab.t.Errorf("restarted %v; the file is:\n%s", lab.restartedSince(runs), lab.storedFile())
 		}
@@ -197,6 +198,7 @@ func controllerWaitsForApproval(lab proxyLab) {
 			lab.t.Errorf("%s runs %q: %v", node, mode, err)
 		}
 	}
+	lab.awaitCopies()
 	lab.untouched(func() {
 		lab.declare("{kubeProxy: {}}")
 		lab.awaitReason("ApprovalNeeded", "--allow-mode-change")
