@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -86,6 +87,8 @@ func (w *writer) examine(ctx context.Context, checks *traffic.Plan) (nodes []*tr
 	w.Report(step.Event{Mark: step.Working, Detail: "sending traffic from probe pods"})
 	nodes, err = traffic.Examine(ctx, w.fenced, checks)
 	if left := traffic.RemoveProbes(w.lock.Context(), w.fenced); left != nil {
+		// A lost lock cancels the requests, and their errors would not say why.
+		left = cmp.Or(w.lock.Check(), left)
 		w.Report(step.Event{Mark: step.Warning, Detail: "some probes are left for the next command to remove: " + left.Error()})
 	}
 	return nodes, err

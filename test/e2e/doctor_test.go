@@ -15,6 +15,7 @@ func TestDoctor(t *testing.T) {
 		trial{"a healthy cluster", false, doctorPasses},
 		trial{"no right to create pods", false, doctorCannotTell},
 		trial{"Ctrl-C", false, doctorIsInterrupted},
+		trial{"it is stopped, and loses its lock", true, doctorLosesItsLock},
 		trial{"kill -9, then doctor", true, doctorIsKilled("doctor")},
 		trial{"kill -9, then apply", true, doctorIsKilled(applyArgs("kubeProxy={}")...)},
 		trial{"a typo in the selector of kube-dns", true, doctorFindsSelector},
@@ -67,6 +68,22 @@ func doctorIsInterrupted(lab trafficLab) {
 	doctor.Wait().Exits(2)
 	lab.wantNoLeftovers()
 	lab.SameAs(before)
+}
+
+func doctorLosesItsLock(lab trafficLab) {
+	sleeper, gateway := lab.startUntilProbes("doctor")
+	sleeper.Signal(syscall.SIGSTOP)
+	// A renewal that was on its way makes the sleeper look alive, once.
+	second := lab.Kubetend("doctor")
+	if second.Code == 2 {
+		second = lab.Kubetend("doctor")
+	}
+	second.Exits(0)
+	gateway.Release()
+	sleeper.Signal(syscall.SIGCONT)
+	sleeper.Wait().Exits(2).Says("the lock is lost").Omits("context canceled")
+	lab.Kubetend("doctor").Exits(0)
+	lab.wantNoLeftovers()
 }
 
 func doctorIsKilled(next ...string) func(trafficLab) {
