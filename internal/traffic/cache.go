@@ -97,7 +97,7 @@ func (c *Checker) gradesBehindCache(ctx context.Context, client *pod, q Question
 }
 
 func (c *Checker) wantedOfCache(key string, declared Grades) func(Result) Grade {
-	before, required := c.wanted(key), c.declaredToo(func(Result) Grade { return Nothing })
+	before, required := c.wanted(key), c.declaredToo(func(Result) Grade { return Nothing }, declared)
 	return func(r Result) Grade {
 		grade, isDeclared := declared[r.id()]
 		if !isDeclared {

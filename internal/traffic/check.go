@@ -77,7 +77,11 @@ type Result struct {
 	check *check
 }
 
-func (r Result) id() string { return fmt.Sprint(r.Path, "/", r.Protocol, "/", r.Subject) }
+func (r Result) id() string { return checkID(r.Path, r.Protocol, r.Subject) }
+
+func checkID(path Path, protocol Protocol, subject string) string {
+	return fmt.Sprint(path, "/", protocol, "/", subject)
+}
 
 func (r Result) String() string { return fmt.Sprintf("%s over %s: %s", r.Path, r.Protocol, r.Detail) }
 
@@ -104,6 +108,8 @@ type check struct {
 	essential bool
 	// outside marks a check that waits on a server beyond the cluster.
 	outside bool
+	// forwarded is the name that such a server is asked for. It is empty if the check asks only for new names.
+	forwarded string
 	// quiet marks a check whose failure before a change is normal in some clusters.
 	quiet bool
 	// outdated reports whether the expected answer no longer matches what the API says. It may be nil.
@@ -202,17 +208,45 @@ func askAll(ctx context.Context, client *kube.Client, checks []*check) []Result 
 }
 
 func (c *check) run(ctx context.Context, tunnel *probe.Tunnel) (Grade, string, error) {
+	ask := c.asker(ctx, tunnel, c.route.protocol)
+	if err := c.forwardsOverTCP(ctx, tunnel); err != nil {
+		ask = func(string, uint16) (*dns.Msg, error) { return nil, err }
+	}
+	return c.judge(ask)
+}
+
+// forwardsOverTCP fails if a check over TCP asks for a name whose server lacks TCP. The name itself would not show
+// that reliably, because a cache answers it whenever a query over UDP came first.
+func (c *check) forwardsOverTCP(ctx context.Context, tunnel *probe.Tunnel) error {
+	if c.forwarded == "" || c.route.protocol != TCP {
+		return nil
+	}
+	if _, valid := dns.IsDomainName(newNameBelow(c.forwarded)); !valid {
+		return nil
+	}
+	_, err := c.asker(ctx, tunnel, TCP)(newNameBelow(c.forwarded), dns.TypeA)
+	if err == nil || c.path == PathOutside {
+		return err
+	}
+	// A zone's server may fail every name that it does not know, over either protocol.
+	if _, overUDP := c.asker(ctx, tunnel, UDP)(newNameBelow(c.forwarded), dns.TypeA); overUDP != nil {
+		return nil
+	}
+	return err
+}
+
+func (c *check) asker(ctx context.Context, tunnel *probe.Tunnel, protocol Protocol) asker {
 	timeout := queryTimeout
 	if c.outside {
 		timeout = outsideTimeout
 	}
-	return c.judge(func(name string, kind uint16) (*dns.Msg, error) {
-		reply, err := tunnel.Query(ctx, c.from.port(c.route), name, kind, timeout)
+	return func(name string, kind uint16) (*dns.Msg, error) {
+		reply, err := tunnel.Query(ctx, c.from.port(route{c.route.to, protocol}), name, kind, timeout)
 		if err == nil && reply.Rcode == dns.RcodeServerFailure {
 			return nil, errServerFailure
 		}
 		return reply, err
-	})
+	}
 }
 
 func (c *check) result(grade Grade, detail string, err error) Result {

@@ -201,12 +201,12 @@ func (c *Checker) Rehearsed(ctx context.Context) error {
 func (c *Checker) atRehearsal(ctx context.Context, client *pod, address string) ([]Path, error) {
 	q := c.plan.Questions
 	q.Zones = q.unchanged().Zones
-	wanted := c.declaredToo(c.wanted(atPods))
+	wanted := c.declaredToo(c.wanted(atPods), nil)
 	checks, unasked := worthAsking((&nameChecks{client: c.client, from: client, server: address}).all(q), wanted)
 	zones := task.Go(func() (zoneVerdict, error) { return c.checkZones(ctx, client, address) })
 	results := measure(ctx, c.client, checks, triesAfter, orEssential(wanted))
 	verdict, zonesErr := zones.Wait()
-	paths, err := c.judge(ctx, append(results, verdict.losses...), wanted)
+	paths, err := c.judge(ctx, append(results, verdict.losses...), c.declaredToo(c.wanted(atPods), verdict.grades))
 	var loss *Loss
 	switch {
 	case errors.As(err, &loss):
@@ -230,8 +230,8 @@ func (c *Checker) atRehearsal(ctx context.Context, client *pod, address string) 
 }
 
 // declaredToo extends wanted with what the change declares. Changed hosts, and names to resolve below a changed zone,
-// must reach Expected. A changed zone must do as well as it did in the rehearsal.
-func (c *Checker) declaredToo(wanted func(Result) Grade) func(Result) Grade {
+// must reach Expected. A changed zone must reach its grade in zoneGrades.
+func (c *Checker) declaredToo(wanted func(Result) Grade, zoneGrades Grades) func(Result) Grade {
 	q, required := c.plan.Questions, map[string]bool{}
 	for _, host := range q.Hosts {
 		required[host.subject()] = host.Changed
@@ -248,13 +248,32 @@ func (c *Checker) declaredToo(wanted func(Result) Grade) func(Result) Grade {
 	}
 	return func(r Result) Grade {
 		switch {
+		case r.Path == PathDeclared && required[r.Subject] && q.mayLackTCP(r, wanted, zoneGrades):
+			return Nothing
 		case r.Path == PathDeclared && required[r.Subject]:
 			return Expected
 		case r.Path == PathDeclared && zones[r.Subject]:
-			return c.plan.Rehearsed[r.id()]
+			return zoneGrades[r.id()]
 		}
 		return wanted(r)
 	}
+}
+
+// mayLackTCP reports whether r asks over TCP for a name to resolve that need not resolve that way: it did not before,
+// and either it did over UDP, or the closest changed zone is answered over UDP alone.
+func (q Questions) mayLackTCP(r Result, before func(Result) Grade, zoneGrades Grades) bool {
+	if r.Protocol != TCP || !slices.Contains(q.Resolve, r.Subject) || before(r) == Expected {
+		return false
+	}
+	var closest Zone
+	for _, zone := range q.Zones {
+		if zone.Changed && below(r.Subject, zone.Name) && len(zone.Name) > len(closest.Name) {
+			closest = zone
+		}
+	}
+	gradeOver := func(protocol Protocol) Grade { return zoneGrades[checkID(PathDeclared, protocol, closest.Setting)] }
+	r.Protocol = UDP
+	return before(r) == Expected || gradeOver(UDP) > Nothing && gradeOver(TCP) == Nothing
 }
 
 // orEssential makes measure retry an essential check even if it failed before the change, because the change may have
@@ -303,7 +322,7 @@ func (c *Checker) AfterAll(ctx context.Context) (paths []Path, err error) {
 }
 
 func (c *Checker) namesAfter(ctx context.Context) ([]Path, error) {
-	q, wanted := c.plan.Questions, func(node string) func(Result) Grade { return c.declaredToo(c.wanted(node)) }
+	q, wanted := c.plan.Questions, func(node string) func(Result) Grade { return c.declaredToo(c.wanted(node), c.plan.Rehearsed) }
 	if c.plan.Cached == CacheLags {
 		q, wanted = q.unchanged(), c.wanted
 	}

@@ -70,11 +70,11 @@ func (n *nameChecks) all(q Questions) []*check {
 		n.add(check{path: PathDeclared, subject: host.subject(), judge: resolvesTo(host.Name, host.IP), passes: Expected})
 	}
 	for _, alias := range q.Aliases {
-		n.add(check{path: PathDeclared, subject: alias.subject(), judge: resolvesLike(alias.Name, alias.Target), passes: Expected, outside: true})
+		n.add(check{path: PathDeclared, subject: alias.subject(), judge: resolvesLike(alias.Name, alias.Target), passes: Expected, outside: true, forwarded: alias.Target})
 	}
 	for _, zone := range q.Zones {
 		if zone.Name != "." {
-			n.add(check{path: PathDeclared, subject: zone.Setting, judge: answersZone(zone.Name), passes: Answered, outside: true})
+			n.add(check{path: PathDeclared, subject: zone.Setting, judge: answersZone(zone.Name), passes: Answered, outside: true, forwarded: zone.Name})
 		}
 	}
 	return n.resolve(q.Resolve)
@@ -86,7 +86,7 @@ func (a Alias) subject() string { return a.Name + " as " + a.Target }
 
 func (n *nameChecks) resolve(names []string) []*check {
 	for _, name := range names {
-		n.add(check{path: PathDeclared, subject: name, judge: resolves(name), passes: Expected, outside: true})
+		n.add(check{path: PathDeclared, subject: name, judge: resolves(name), passes: Expected, outside: true, forwarded: name})
 	}
 	return n.checks
 }
@@ -100,7 +100,7 @@ func (n *nameChecks) services(services []Service) []*check {
 		case s.headless():
 			c.judge, c.quiet = resolves(name), true
 		case s.IP == "":
-			c.path, c.judge, c.quiet, c.outside = PathOutside, resolves(name), true, true
+			c.path, c.judge, c.quiet, c.outside, c.forwarded = PathOutside, resolves(name), true, true, s.External
 		default:
 			c.judge, c.essential = resolvesTo(name, s.IP), i == first
 		}
@@ -139,7 +139,7 @@ func (n *nameChecks) outside(name string) {
 	if name == "" {
 		return
 	}
-	n.add(check{path: PathOutside, subject: name, judge: answers(name, dns.TypeA), passes: Answered, outside: true})
+	n.add(check{path: PathOutside, subject: name, judge: answers(name, dns.TypeA), passes: Answered, outside: true, forwarded: name})
 	n.add(check{path: PathOutside, subject: "new names below " + name, judge: answersNewNames(name), passes: Answered, outside: true})
 	n.add(check{path: PathOutside, subject: "new names below " + otherTopLevel, judge: answersNewNames(otherTopLevel), passes: Answered, quiet: true, outside: true})
 }

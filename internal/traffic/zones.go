@@ -77,9 +77,9 @@ func (c *Checker) checkZones(ctx context.Context, client *pod, rehearsal string)
 	var checks []*check
 	spans := make([][2]int, len(zones))
 	for i, zone := range zones {
-		question := check{path: PathDeclared, subject: zone.Setting, judge: answersZone(zone.Name), passes: Answered, outside: true}
+		question := check{path: PathDeclared, subject: zone.Setting, judge: answersZone(zone.Name), passes: Answered, outside: true, forwarded: zone.Name}
 		if zone.Name == "." {
-			question.path, question.subject, question.judge = PathOutside, q.Outside, answers(q.Outside, dns.TypeA)
+			question.path, question.subject, question.forwarded, question.judge = PathOutside, q.Outside, q.Outside, answers(q.Outside, dns.TypeA)
 		}
 		spans[i][0] = len(checks)
 		for _, server := range append([]string{rehearsal}, zone.Targets...) {

@@ -92,12 +92,7 @@ func TestDNSCache(t *testing.T) {
 		lab.apply(forwardZone("lab.example", harness.UDPOnlyServer), hostEntry, "coreDNS.plugins[rewrite name api.example]=name api.example "+apiName, allAtOnce).
 			Exits(0).Says("nodeCache.servers[lab.example]", "canary node1")
 		lab.clients.WantServed(lab.t, hostRecord, harness.Record{Name: "api.example", Answer: apiAddress})
-		// The zone's server lacks TCP.
-		for _, fault := range lab.clients.Check(zone) {
-			if fault.Path != zone.Name+" over tcp" {
-				lab.t.Errorf("%s on %s: %v", fault.Path, fault.Node, fault.Err)
-			}
-		}
+		lab.Must(lab.clients.CheckOverUDP(zone).Err())
 		lab.Kubetend("verify").Exits(0).Says("nodeCache.servers[api.example]")
 		lab.untouched(func() { lab.apply().Exits(0).Says("Nothing to do") })
 		lab.wantNoLeftovers()

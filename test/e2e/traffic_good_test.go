@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -21,6 +22,7 @@ import (
 func TestGoodChangesPass(t *testing.T) {
 	runScenarios(t, scenario{"with no flag", false, trials(
 		trial{"zones whose servers fail the SOA or lack TCP", false, modestZoneServers},
+		trial{"a cache answers over TCP for servers that lack it", true, cacheHidesMissingTCP},
 		trial{"a NetworkPolicy admits CoreDNS by label", true, underNetworkPolicy},
 		trial{"a quota leaves no room to keep the old pods", true, noRoomToKeep},
 		trial{"the probes are evicted", true, probesAreEvicted},
@@ -57,6 +59,23 @@ func modestZoneServers(lab trafficLab) {
 		lab.wantAnswer("www.no-tcp.example", harness.WWWAnswer)
 	}, `coreDNS.forwardZones=[{zone: no-soa.example, to: ["`+harness.AddressOnlyServer+`"]}, {zone: no-tcp.example, to: ["`+harness.UDPOnlyServer+`"]}]`)
 	lab.wantSelected(seen, dnsPods)
+}
+
+// cacheHidesMissingTCP has several zones, since it is chance whether a query over TCP finds its name in a pod's cache.
+func cacheHidesMissingTCP(lab trafficLab) {
+	var zones, names, findings []string
+	for i := range 6 {
+		zones = append(zones, fmt.Sprintf("{zone: udp%d.example, to: [%q]}", i, harness.UDPOnlyServer))
+		names = append(names, fmt.Sprintf("www.udp%d.example", i))
+		findings = append(findings, fmt.Sprintf("[udp%d.example] is answered over UDP alone", i))
+	}
+	lab.apply("coreDNS.forwardZones=["+strings.Join(zones, ", ")+"]", "rollout.resolve=["+strings.Join(names, ", ")+"]").Exits(0).Says(findings...)
+	lab.apply(hostEntry).Exits(0)
+	lab.apply(openMetrics, allAtOnce).Exits(0)
+	lab.wantAnswer(names[0], harness.WWWAnswer)
+	for range 3 {
+		lab.rollback().Exits(0)
+	}
 }
 
 func noRoomToKeep(lab trafficLab) {

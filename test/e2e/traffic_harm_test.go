@@ -31,6 +31,7 @@ func TestHarmIsStopped(t *testing.T) {
 			trial{"NXDOMAIN for the other address family", true, stopsAtRehearsal("coreDNS.plugins=[{name: template, args: IN AAAA ., options: [rcode NXDOMAIN]}]")},
 			trial{"SERVFAIL on the search path", true, stopsAtRehearsal("coreDNS.plugins=[{name: kubernetes, args: cluster.local in-addr.arpa, options: [fallthrough]}, " +
 				"{name: forward, args: . /etc/resolv.conf, options: [except cluster.local]}]")},
+			trial{"a listed name moves to a server that lacks TCP", true, listedNameLosesTCP},
 			trial{"no forward", false, isRefused(noForward, "--allow-outage")},
 			trial{"no forward, with the flag", true, forwardGoesWithTheFlag},
 			trial{"no forward, where no outside name resolves", true, forwardGoesWithoutUpstream},
@@ -56,6 +57,14 @@ func TestHarmIsStopped(t *testing.T) {
 }
 
 const noForward = "coreDNS.plugins=[{name: forward, state: Absent}]"
+
+func listedNameLosesTCP(lab trafficLab) {
+	lab.apply(forwardZone("lab.example", harness.AnyZoneServer), "rollout.resolve=www.lab.example").Exits(0)
+	runs := lab.Runs(dnsPods)
+	lab.apply(forwardZone("lab.example", harness.UDPOnlyServer)).Exits(1).Says("over TCP", "www.lab.example")
+	lab.Must(same(runs, lab.Runs(dnsPods)))
+	lab.rollback().Exits(0)
+}
 
 func stopsAtRehearsal(settings ...string) func(trafficLab) {
 	return func(lab trafficLab) { lab.stopsAtRehearsal(settings...) }

@@ -56,6 +56,16 @@ func (p *Prober) Check(declared ...Record) Faults {
 	return sendAll(probes, sendAgainIfLost)
 }
 
+// CheckOverUDP asks cluster DNS from every node for a name whose server lacks TCP. A query over TCP would fail, and a
+// node's cache would then give that failure over UDP too.
+func (p *Prober) CheckOverUDP(record Record) Faults {
+	var probes []probe
+	for _, c := range p.clients {
+		probes = append(probes, c.dnsProbe("udp", ClusterDNS, record))
+	}
+	return sendAll(probes, sendAgainIfLost)
+}
+
 // CheckServer asks one DNS server, such as a pod outside the Service, for all that Check asks cluster DNS.
 func (p *Prober) CheckServer(ip string, declared ...Record) Faults {
 	return sendAll(p.clients[0].dnsProbes(net.JoinHostPort(ip, "53"), slices.Concat(p.records, declared)), sendAgainIfLost)
