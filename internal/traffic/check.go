@@ -228,11 +228,11 @@ func (c *check) forwardsOverTCP(ctx context.Context, tunnel *probe.Tunnel) error
 	if err == nil || c.path == PathOutside {
 		return err
 	}
-	// A zone's server may fail every name that it does not know, over either protocol.
-	if _, overUDP := c.asker(ctx, tunnel, UDP)(newNameBelow(c.forwarded), dns.TypeA); overUDP != nil {
-		return nil
+	// A zone's server may fail every name that it does not know, so the failure counts only if UDP does better.
+	if _, overUDP := c.asker(ctx, tunnel, UDP)(newNameBelow(c.forwarded), dns.TypeA); overUDP == nil {
+		return err
 	}
-	return err
+	return nil
 }
 
 func (c *check) asker(ctx context.Context, tunnel *probe.Tunnel, protocol Protocol) asker {
