@@ -45,7 +45,7 @@ type Executor struct {
 
 func (e *Executor) prepare() {
 	r := e.Revision
-	e.env = &step.Env{Cluster: e.Cluster, Progress: progress{e}, Locked: e.Locked, Started: r.Started, AllowUnproven: r.AllowUnproven, AllowOutage: r.AllowOutage}
+	e.env = &step.Env{Cluster: e.Cluster, Progress: progress{e}, Locked: e.Locked, Started: r.Started, AllowUnproven: r.AllowUnproven, AllowOutage: r.AllowOutage, BriefOutage: r.BriefOutage}
 }
 
 // Run runs the revision, and undoes it if a step fails. The revision's Status then gives the outcome. An error means

@@ -83,6 +83,8 @@ type Revision struct {
 	UndoBegun     int  `json:"undoBegun,omitempty"`
 	AllowUnproven bool `json:"allowUnproven,omitempty"`
 	AllowOutage   bool `json:"allowOutage,omitempty"`
+	// BriefOutage is set if --allow-outage accepts only the restart of the DNS cache.
+	BriefOutage bool `json:"briefOutage,omitempty"`
 	// Traffic holds each add-on's checks, with what clients got before the change.
 	Traffic []*traffic.Plan `json:"traffic,omitempty"`
 

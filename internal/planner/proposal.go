@@ -108,9 +108,11 @@ func (p *Proposal) TakeConfirmation(confirmed *Proposal) bool {
 func (p *Proposal) Accept(by string, accepted []risk.Flag) {
 	r := p.Revision
 	r.By, r.Unproven = by, append(p.Plan.Unproven(), p.unproven...)
-	r.AllowUnproven, r.AllowOutage = slices.Contains(accepted, risk.Unproven), slices.Contains(accepted, risk.Outage) && !p.onlyBriefOutages()
-	if r.AllowOutage {
-		for _, checks := range r.Traffic {
+	r.BriefOutage = p.onlyBriefOutages()
+	r.AllowUnproven, r.AllowOutage = slices.Contains(accepted, risk.Unproven), slices.Contains(accepted, risk.Outage) && !r.BriefOutage
+	for _, checks := range r.Traffic {
+		checks.BriefOutage = r.BriefOutage
+		if r.AllowOutage {
 			checks.AllowsOutage, checks.Outage = true, p.acceptedOutage()
 		}
 	}

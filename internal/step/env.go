@@ -33,6 +33,8 @@ type Env struct {
 	// Conflicted is set once an undo has had to leave another writer's value in place.
 	Conflicted                 bool
 	AllowUnproven, AllowOutage bool
+	// BriefOutage is set if --allow-outage accepts only the restart of the DNS cache.
+	BriefOutage bool
 
 	// available holds the UIDs of the pods whose minReadySeconds has been dealt with, so that no pod is waited for
 	// twice.

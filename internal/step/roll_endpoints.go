@@ -39,7 +39,7 @@ func (d *deploymentRoll) awaitNodes(ctx context.Context) error {
 	}
 	mayLose := d.Undoing || d.AllowOutage
 	if len(behind) > 0 && !mayLose {
-		return fmt.Errorf("kube-proxy on %s is behind with its rules, and still sends to the old pods of %s; see its log, or pass %s", wording.Some(behind), d.Workload.Name, risk.Outage)
+		return fmt.Errorf("kube-proxy on %s is behind with its rules, and still sends to the old pods of %s; see its log, or %s", wording.Some(behind), d.Workload.Name, risk.HowToAcceptOutage(d.BriefOutage))
 	}
 	if stale != nil && d.EndOld && !mayLose {
 		return fmt.Errorf("the EndpointSlices do not follow the new pods of %s; is kube-controller-manager at work?", d.Workload.Name)

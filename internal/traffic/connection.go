@@ -109,7 +109,7 @@ func (c *Checker) judgeConnection(s *nodeProbes) ([]Path, error) {
 	case c.plan.AllowsOutage || c.plan.Optional:
 		c.journal.Finding(fmt.Sprintf("on %s, %v", s.node.Name, err))
 	default:
-		return nil, fmt.Errorf("%w; to accept that on every node, pass %s", err, risk.Outage)
+		return nil, fmt.Errorf("%w; to accept that on every node, %s", err, risk.HowToAcceptOutage(c.plan.BriefOutage))
 	}
 	return nil, nil
 }

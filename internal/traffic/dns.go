@@ -148,7 +148,7 @@ func (c *Checker) admitNames(ctx context.Context, b *baseline) error {
 		}
 	}
 	if len(b.stale) > 0 && !c.plan.AllowsOutage {
-		return &Refusal{fmt.Errorf("the Service rules of %s follow no change, so DNS there would end with the old pods; mend what writes them, or pass %s", wording.Some(b.stale), risk.Outage)}
+		return &Refusal{fmt.Errorf("the Service rules of %s follow no change, so DNS there would end with the old pods; mend what writes them, or %s", wording.Some(b.stale), risk.HowToAcceptOutage(c.plan.BriefOutage))}
 	}
 	reached := slices.ContainsFunc(b.clients, func(client *pod) bool { return served(b.results[client.sample], PathClusterDNS) })
 	if !reached && served(b.results[atPods], PathClusterDNS) && !c.plan.Mended {

@@ -59,6 +59,8 @@ type Plan struct {
 	// AllowsOutage is set if the operator passed --allow-outage. Outage says which failing checks the flag accepts.
 	AllowsOutage bool   `json:"allowsOutage,omitempty"`
 	Outage       Outage `json:"outage,omitempty"`
+	// BriefOutage is set if that flag accepts only the restart of the DNS cache.
+	BriefOutage bool `json:"briefOutage,omitempty"`
 	// Earlier is set for a rollback. It has the checks that failed before the change being rolled back, which are
 	// therefore allowed to fail again.
 	Earlier Grades `json:"earlier,omitempty"`

@@ -122,6 +122,9 @@ func TestDNSCache(t *testing.T) {
 		patch(`{"op": "add", "path": "` + args + `-", "value": "-skipteardown"}`)
 		defer patch(`{"op": "remove", "path": "` + args + `6"}`)
 		lab.refuses(hostEntry).Says("--allow-outage", "no DNS while its cache restarts")
+		lab.step("the consent accepts no late proxy", func(lab proxyLab) {
+			lab.undoneForLateProxy(hostEntry, allAtOnce, "--allow-outage").Says("here it accepts only that restart")
+		})
 		lab.apply(hostEntry, allAtOnce, "--allow-outage").Exits(0)
 		lab.editByHand("node-local-dns", "Corefile", cacheFile(), stock)
 		lab.Kubetend("plan").Exits(0).Says("warning: a node's pods get no DNS").Omits("--allow-outage")

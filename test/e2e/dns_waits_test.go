@@ -16,7 +16,7 @@ import (
 func TestDNSWaits(t *testing.T) {
 	runScenarios(t,
 		scenario{"for slow proxies, and for pods behind their template", false, dnsWaitsForOthers},
-		scenario{"not for ever for a proxy", true, dnsUndoneForLateProxy},
+		scenario{"not for ever for a proxy", true, func(lab proxyLab) { lab.undoneForLateProxy(hostEntry) }},
 		scenario{"in an undo, for old pods that have reloaded", true, dnsUndoWaitsForReload},
 	)
 }
@@ -44,24 +44,26 @@ func dnsWaitsForOthers(lab proxyLab) {
 	})
 }
 
-// dnsUndoneForLateProxy slows the proxies once the plan is made, so that they still send to the old pods when those are to end.
-func dnsUndoneForLateProxy(lab proxyLab) {
-	lab.editCorefile("lameduck 5s", "")
-	lab.awaitDNSPods()
-	old := lab.Runs(servingDNSPods)
-	apply, gateway := lab.startUntil(1, "POST /api/v1/namespaces/kube-system/configmaps", applyArgs(hostEntry)...)
-	lab.slowProxies("10m")
+// undoneForLateProxy slows the proxies once the plan is made, so that they still send to the old pods when those are to end.
+func (l proxyLab) undoneForLateProxy(settings ...string) (result harness.Result) {
+	l.t.Helper()
+	l.editCorefile("lameduck 5s", "")
+	l.awaitDNSPods()
+	old := l.Runs(servingDNSPods)
+	apply, gateway := l.startUntil(1, "POST /api/v1/namespaces/kube-system/configmaps", applyArgs(settings...)...)
+	l.slowProxies("10m")
 	// A proxy writes twice at once before it begins to wait.
 	for _, port := range []string{"8001", "8002", "8003"} {
-		lab.Kubectl("expose", "deployment/coredns", "--name=extra"+port, "--port="+port)
-		lab.Kubectl("delete", "service", "extra"+port)
+		l.Kubectl("expose", "deployment/coredns", "--name=extra"+port, "--port="+port)
+		l.Kubectl("delete", "service", "extra"+port)
 	}
-	lab.WithoutDNSOutage(lab.t, func() {
+	l.WithoutDNSOutage(l.t, func() {
 		gateway.Release()
-		apply.Wait().Exits(1).Says("is behind with its rules", "node1")
+		result = apply.Wait().Exits(1).Says("is behind with its rules", "node1")
 	})
-	lab.awaitDNSPods()
-	lab.Must(same(old, lab.Runs(servingDNSPods)))
+	l.awaitDNSPods()
+	l.Must(same(old, l.Runs(servingDNSPods)))
+	return result
 }
 
 func dnsUndoWaitsForReload(lab proxyLab) {

@@ -10,3 +10,12 @@ const (
 	Outage     Flag = "--allow-outage"
 	Unproven   Flag = "--allow-unproven"
 )
+
+// HowToAcceptOutage is the advice in an error about lost traffic. If the plan has only a brief outage, the flag was
+// passed already, and accepts no other.
+func HowToAcceptOutage(brief bool) string {
+	if brief {
+		return "pass " + string(Outage) + " with a change that does not restart the DNS cache, since here it accepts only that restart"
+	}
+	return "pass " + string(Outage)
+}
