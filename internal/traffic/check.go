@@ -23,6 +23,9 @@ const (
 	retryPause     = 300 * time.Millisecond
 	// A check gets more tries after a change than before it, so that one lost packet does not cause an undo.
 	triesBefore, triesAfter = 2, 4
+	// triesOverTCP is how many new names must fail to show that a name's servers lack TCP. One is not enough, because
+	// CoreDNS picks a server at random, and only some may lack it.
+	triesOverTCP = 3
 	// After maxSilences unanswered queries in a row, the remaining checks on that route fail without being sent.
 	maxSilences  = 3
 	outsideLanes = 4
@@ -108,7 +111,8 @@ type check struct {
 	essential bool
 	// outside marks a check that waits on a server beyond the cluster.
 	outside bool
-	// forwarded is the name that such a server is asked for. It is empty if the check asks only for new names.
+	// forwarded is the name that such a server is asked for. It is empty if the check asks only for new names,
+	// or if CoreDNS answers by itself.
 	forwarded string
 	// quiet marks a check whose failure before a change is normal in some clusters.
 	quiet bool
@@ -209,30 +213,33 @@ func askAll(ctx context.Context, client *kube.Client, checks []*check) []Result 
 
 func (c *check) run(ctx context.Context, tunnel *probe.Tunnel) (Grade, string, error) {
 	ask := c.asker(ctx, tunnel, c.route.protocol)
-	if err := c.forwardsOverTCP(ctx, tunnel); err != nil {
-		ask = func(string, uint16) (*dns.Msg, error) { return nil, err }
+	if c.forwarded != "" && c.route.protocol == TCP {
+		if err := forwardsOverTCP(c.forwarded, ask, c.asker(ctx, tunnel, UDP)); err != nil {
+			ask = func(string, uint16) (*dns.Msg, error) { return nil, err }
+		}
 	}
 	return c.judge(ask)
 }
 
-// forwardsOverTCP fails if a check over TCP asks for a name whose server lacks TCP. The name itself would not show
-// that reliably, because a cache answers it whenever a query over UDP came first.
-func (c *check) forwardsOverTCP(ctx context.Context, tunnel *probe.Tunnel) error {
-	if c.forwarded == "" || c.route.protocol != TCP {
+// forwardsOverTCP fails if a name's servers lack TCP. The name itself would not show that reliably, because a cache
+// answers it whenever a query over UDP came first.
+func forwardsOverTCP(name string, overTCP, overUDP asker) error {
+	if _, valid := dns.IsDomainName(newNameBelow(name)); !valid {
 		return nil
 	}
-	if _, valid := dns.IsDomainName(newNameBelow(c.forwarded)); !valid {
+	askNewName := func(ask asker) error {
+		_, err := ask(newNameBelow(name), dns.TypeA)
+		return err
+	}
+	err := askNewName(overTCP)
+	// A server may fail every name that it does not know, so the failure counts only if UDP does better.
+	if doesBetter := err != nil && askNewName(overUDP) == nil; !doesBetter {
 		return nil
 	}
-	_, err := c.asker(ctx, tunnel, TCP)(newNameBelow(c.forwarded), dns.TypeA)
-	if err == nil || c.path == PathOutside {
-		return err
+	for try := 1; err != nil && try < triesOverTCP; try++ {
+		err = askNewName(overTCP)
 	}
-	// A zone's server may fail every name that it does not know, so the failure counts only if UDP does better.
-	if _, overUDP := c.asker(ctx, tunnel, UDP)(newNameBelow(c.forwarded), dns.TypeA); overUDP == nil {
-		return err
-	}
-	return nil
+	return err
 }
 
 func (c *check) asker(ctx context.Context, tunnel *probe.Tunnel, protocol Protocol) asker {

@@ -56,9 +56,13 @@ type nameChecks struct {
 
 func (n *nameChecks) add(c check) {
 	for _, protocol := range protocols {
-		c.node, c.from, c.route = n.from.node, n.from, route{n.server, protocol}
-		n.checks = append(n.checks, new(c))
+		n.addOver(protocol, c)
 	}
+}
+
+func (n *nameChecks) addOver(protocol Protocol, c check) {
+	c.node, c.from, c.route = n.from.node, n.from, route{n.server, protocol}
+	n.checks = append(n.checks, &c)
 }
 
 // all adds a check for every question, and returns the checks.
@@ -70,25 +74,37 @@ func (n *nameChecks) all(q Questions) []*check {
 		n.add(check{path: PathDeclared, subject: host.subject(), judge: resolvesTo(host.Name, host.IP), passes: Expected})
 	}
 	for _, alias := range q.Aliases {
-		n.add(check{path: PathDeclared, subject: alias.subject(), judge: resolvesLike(alias.Name, alias.Target), passes: Expected, outside: true, forwarded: alias.Target})
+		n.add(check{path: PathDeclared, subject: alias.subject(), judge: resolvesLike(alias.Name, alias.Target), passes: Expected, outside: true, forwarded: q.forwardedFor(alias.Name)})
 	}
 	for _, zone := range q.Zones {
 		if zone.Name != "." {
 			n.add(check{path: PathDeclared, subject: zone.Setting, judge: answersZone(zone.Name), passes: Answered, outside: true, forwarded: zone.Name})
 		}
 	}
-	return n.resolve(q.Resolve)
+	return n.resolve(q)
 }
 
 func (h Host) subject() string { return h.Name + " at " + h.IP }
 
 func (a Alias) subject() string { return a.Name + " as " + a.Target }
 
-func (n *nameChecks) resolve(names []string) []*check {
-	for _, name := range names {
-		n.add(check{path: PathDeclared, subject: name, judge: resolves(name), passes: Expected, outside: true, forwarded: name})
+func (n *nameChecks) resolve(q Questions) []*check {
+	for _, name := range q.Resolve {
+		n.add(check{path: PathDeclared, subject: name, judge: resolves(name), passes: Expected, outside: true, forwarded: q.forwardedFor(name)})
 	}
 	return n.checks
+}
+
+// forwardedFor returns the name that CoreDNS forwards when it is asked for name. It is empty for a declared host.
+func (q Questions) forwardedFor(name string) string {
+	is := func(other string) bool { return dns.CanonicalName(other) == dns.CanonicalName(name) }
+	if i := slices.IndexFunc(q.Aliases, func(a Alias) bool { return is(a.Name) }); i >= 0 {
+		name = q.Aliases[i].Target
+	}
+	if slices.ContainsFunc(q.Hosts, func(h Host) bool { return is(h.Name) }) {
+		return ""
+	}
+	return name
 }
 
 func (n *nameChecks) services(services []Service) []*check {
@@ -139,7 +155,8 @@ func (n *nameChecks) outside(name string) {
 	if name == "" {
 		return
 	}
-	n.add(check{path: PathOutside, subject: name, judge: answers(name, dns.TypeA), passes: Answered, outside: true, forwarded: name})
+	// TCP is left to the new names, since a cache may answer this one for an upstream that lacks TCP.
+	n.addOver(UDP, check{path: PathOutside, subject: name, judge: answers(name, dns.TypeA), passes: Answered, outside: true})
 	n.add(check{path: PathOutside, subject: "new names below " + name, judge: answersNewNames(name), passes: Answered, outside: true})
 	n.add(check{path: PathOutside, subject: "new names below " + otherTopLevel, judge: answersNewNames(otherTopLevel), passes: Answered, quiet: true, outside: true})
 }

@@ -164,7 +164,7 @@ func (s *nodeProbes) measure(ctx context.Context, kind Kind, q Questions, patien
 	}
 	names := &nameChecks{client: s.launcher.client, from: s.client, server: resolvConf}
 	names.services(q.Services)
-	return measure(ctx, s.launcher.client, append(checks, names.resolve(q.Resolve)...), tries, wanted)
+	return measure(ctx, s.launcher.client, append(checks, names.resolve(q)...), tries, wanted)
 }
 
 func (s *nodeProbes) serviceChecks(kind Kind) (checks []*check) {

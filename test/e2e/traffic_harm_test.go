@@ -32,6 +32,7 @@ func TestHarmIsStopped(t *testing.T) {
 			trial{"SERVFAIL on the search path", true, stopsAtRehearsal("coreDNS.plugins=[{name: kubernetes, args: cluster.local in-addr.arpa, options: [fallthrough]}, " +
 				"{name: forward, args: . /etc/resolv.conf, options: [except cluster.local]}]")},
 			trial{"a listed name moves to a server that lacks TCP", true, listedNameLosesTCP},
+			trial{"an ExternalName Service loses TCP", true, externalNameLosesTCP},
 			trial{"no forward", false, isRefused(noForward, "--allow-outage")},
 			trial{"no forward, with the flag", true, forwardGoesWithTheFlag},
 			trial{"no forward, where no outside name resolves", true, forwardGoesWithoutUpstream},
@@ -63,6 +64,16 @@ func listedNameLosesTCP(lab trafficLab) {
 	runs := lab.Runs(dnsPods)
 	lab.apply(forwardZone("lab.example", harness.UDPOnlyServer)).Exits(1).Says("over TCP", "www.lab.example")
 	lab.Must(same(runs, lab.Runs(dnsPods)))
+	lab.rollback().Exits(0)
+}
+
+// externalNameLosesTCP starts from a server that fails unknown names, which must not be taken for one without TCP.
+func externalNameLosesTCP(lab trafficLab) {
+	lab.apply(forwardZone("lab.example", harness.AddressOnlyServer)).Exits(0)
+	lab.step("with the Service", func(lab proxyLab) {
+		lab.create("{apiVersion: v1, kind: Service, metadata: {name: intranet, namespace: default}, spec: {type: ExternalName, externalName: www.lab.example}}")
+		lab.apply(forwardZone("lab.example", harness.UDPOnlyServer)).Exits(1).Says("over TCP", "intranet.default.svc")
+	})
 	lab.rollback().Exits(0)
 }
 
@@ -280,6 +291,7 @@ func (l trafficLab) provenOrSaidNotToBe(flags ...string) {
 
 func downNodeBlocksNothing(lab trafficLab) {
 	// An old pod on that node could never end.
+	lab.awaitDNSPods()
 	dns := lab.Pods(servingDNSPods)
 	down := lab.Nodes[slices.IndexFunc(lab.Nodes, func(node string) bool {
 		return !slices.ContainsFunc(dns, func(pod corev1.Pod) bool { return pod.Spec.NodeName == node })
