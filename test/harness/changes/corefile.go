@@ -89,7 +89,8 @@ var harmlessCorefiles = []kind{
 	}},
 	{"no IPv6 answers", func(dice) Change { return plugin("template", "IN AAAA .", "rcode NOERROR") }},
 	{"bind to every address", func(dice) Change { return plugin("bind", "0.0.0.0") }},
-	{"bind to the pod's interface", func(dice) Change { return plugin("bind", "eth0") }},
+	// Binding to eth0 has no certain verdict: CoreDNS crashes if it starts before its link-local address is usable.
+	{"bind to every address of both families", func(dice) Change { return plugin("bind", "::") }},
 	{"one plugin fewer", func(d dice) Change { return without(d.oneOf("loop", "loadbalance", "cache", "errors")) }},
 }
 
